@@ -1,0 +1,32 @@
+"""Measures how well language and vision models play long games, and shows why."""
+
+from longplay.core.errors import Failure, InputError, ModelError
+from longplay.core.game import Game, GameOptions, Observation, Step
+from longplay.core.make import make
+from longplay.core.messages import Message, Picture, Reply, Request, Tool, ToolCall, Usage
+from longplay.core.model import Model
+from longplay.core.strategy import Ask, Decision, Strategy, StrategyOptions, Turn
+
+__all__ = [
+    "Ask",
+    "Decision",
+    "Failure",
+    "Game",
+    "GameOptions",
+    "InputError",
+    "Message",
+    "Model",
+    "ModelError",
+    "Observation",
+    "Picture",
+    "Reply",
+    "Request",
+    "Step",
+    "Strategy",
+    "StrategyOptions",
+    "Tool",
+    "ToolCall",
+    "Turn",
+    "Usage",
+    "make",
+]

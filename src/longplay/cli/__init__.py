@@ -1,0 +1,1 @@
+"""The `longplay` command: one file per subcommand."""

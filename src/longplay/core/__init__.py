@@ -1,0 +1,1 @@
+"""The records that pass between the parts, the three interfaces, and the registry."""

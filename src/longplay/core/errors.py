@@ -1,0 +1,52 @@
+"""The errors that are meant for the user's eyes. Any other exception is a bug."""
+
+import difflib
+import enum
+from collections.abc import Iterable
+from typing import Any
+
+_MOST_NAMES_LISTED = 14
+
+
+class InputError(Exception):
+    """Something the user gave or installed cannot be used. The message names cause and mend."""
+
+
+class Failure(enum.StrEnum):
+    """Why a model gave no reply. The runner decides from this alone what happens next."""
+
+    RATE_LIMIT = "rate_limit"
+    PASSING = "passing"
+    UNREACHABLE = "unreachable"
+    OUT_OF_MONEY = "out_of_money"
+    SET_UP = "set_up"
+    CONTEXT_OVERFLOW = "context_overflow"
+
+
+class ModelError(Exception):
+    """One attempt to get a reply failed. The message must hold no key."""
+
+    def __init__(
+        self,
+        failure: Failure,
+        message: str,
+        *,
+        status: int | None = None,
+        retry_after_s: float | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.failure = failure
+        self.status = status
+        self.retry_after_s = retry_after_s
+
+
+def unknown(kind: str, name: Any, known: Iterable[str], hint: str = "") -> InputError:
+    """The error for a name that is not among `known`, with the nearest one that is."""
+    names = {candidate.lower(): candidate for candidate in known}
+    text = str(name)[:200]
+    sentences = [f"Unknown {kind} {text!r}."]
+    if nearest := difflib.get_close_matches(text.lower(), names, n=1):
+        sentences.append(f"Did you mean {names[nearest[0]]!r}?")
+    if 0 < len(names) <= _MOST_NAMES_LISTED:
+        sentences.append(f"Choose from: {', '.join(names.values())}.")
+    return InputError(" ".join([*sentences, hint]).strip())

@@ -1,0 +1,195 @@
+"""The interface of a game."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+
+import msgspec
+
+from longplay.core.errors import InputError, unknown
+from longplay.core.plugin import Configurable
+from longplay.core.prompts import Prompts
+from longplay.core.protocols import CLASSIC, ByProtocol
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+Seed = int | str
+Ending = Literal["won", "lost", "step_limit", "bad_moves"]
+
+MAX_SEED = 2**32 - 1
+
+
+class Observation(msgspec.Struct, frozen=True):
+    """`text` stays in a strategy's history; `status` is shown only while it is current."""
+
+    text: str
+    status: str = ""
+
+
+class Step(msgspec.Struct, frozen=True):
+    """What came of one action."""
+
+    observation: Observation
+    reward: float = 0.0
+    ending: Ending | None = None
+    valid: bool = True
+    # For an invalid action: what was played in its place, if anything, and what was wrong.
+    fallback: str | None = None
+    refusal: str = ""
+
+    @property
+    def done(self) -> bool:
+        return self.ending is not None
+
+
+class GameOptions(msgspec.Struct, frozen=True):
+    """A game's rules. Subclass it to add more, each with its `standard` value as the default."""
+
+    # Use the text layout that goes with pictures.
+    images: bool = False
+
+
+class Game(Configurable):
+    """One task of a game. Subclasses write `start` and `play`; players call `reset` and `step`.
+
+    An episode must be a pure function of the task, options, seed and actions: draw only from
+    generators made in `start`, and let nothing else change the game. `longplay check` tests that.
+    Keep the constructor cheap, as it is also called to check a plan.
+    """
+
+    Options: ClassVar[type[GameOptions]] = GameOptions
+    tasks: ClassVar[Sequence[str]]
+    # The tasks that each named suite takes from this game.
+    suites: ClassVar[Mapping[str, Sequence[str]]] = {}
+    # Episodes per task, unless the plan says otherwise.
+    episodes: ClassVar[int] = 10
+    # The usual length of an episode, for estimates of time.
+    typical_steps: ClassVar[int] = 100
+    # The sampling settings that each protocol gives models in this game.
+    sampling: ClassVar[ByProtocol] = {CLASSIC: {"temperature": 1.0, "max_tokens": 8192}}
+    # The tasks in which `expert_action` can play.
+    expert_tasks: ClassVar[Sequence[str]] = ()
+
+    # The names of the actions. A game that takes free text leaves this empty and judges in `play`.
+    actions: Sequence[str] = ()
+    # What is played in place of an invalid action. With None the game stays as it is.
+    fallback: str | None = None
+    # The runner stops an episode after this many actions, valid or not.
+    max_steps: int = 1000
+    # The episode's score so far, from 0 to 1. Keep it up to date in `play`.
+    progress: float = 0.0
+
+    def __init__(self, task: str, options: GameOptions, prompts: Prompts) -> None:
+        self.task = task
+        self.options = options
+        self.prompts = prompts
+        self.__current: Observation | None = None
+
+    @abstractmethod
+    def start(self, seed: Any) -> Observation:
+        """Begin an episode, keeping nothing of an earlier one. It may be slow: it has a thread."""
+
+    @abstractmethod
+    def play(self, action: str) -> Step:
+        """Play one of `actions`, or any text if there are none."""
+
+    def reset(self, seed: Seed) -> Observation:
+        self.__current = None
+        self.progress = 0.0
+        self.__current = self.start(self.read_seed(seed))
+        return self.__current
+
+    def step(self, action: str) -> Step:
+        if self.__current is None:
+            raise InputError("No episode is under way. Call reset(seed) first.")
+        if not self.actions or action in self.actions:
+            step = self.play(action)
+        elif self.fallback is None:
+            step = Step(self.__current, valid=False)
+        else:
+            step = self.play(self.fallback)
+            step = msgspec.structs.replace(step, valid=False, fallback=self.fallback)
+        self.__current = None if step.done else step.observation
+        return step
+
+    @property
+    def instructions(self) -> str:
+        """What the player is told once, after `reset`: the prompt `instructions.jinja`."""
+        options = msgspec.structs.asdict(self.options)
+        facts = {"task": self.task, "actions": self.actions, "max_steps": self.max_steps}
+        return self.prompts.render("instructions", **{**options, **facts, **self.briefing()})
+
+    def briefing(self) -> Mapping[str, Any]:
+        """Further variables for the instructions, such as this episode's mission."""
+        return {}
+
+    def render(self) -> Image | None:
+        """Draw the present position, without changing anything. None if there is no picture."""
+        return None
+
+    @property
+    def state(self) -> Mapping[str, Any] | None:
+        """The position as JSON data, if the game has more to record than its text."""
+        return None
+
+    def details(self) -> Mapping[str, Any]:
+        """The game's own results for `stats.json`, as JSON data."""
+        return {}
+
+    def legal_actions(self) -> Sequence[str]:
+        """What baselines and constrained models choose from now, in a repeatable order."""
+        return self.actions
+
+    def expert_action(self) -> str:
+        """A scripted player's move. It may read the true state, but must not change it.
+
+        The move may depend only on the episode so far, not on earlier calls of this method:
+        a resumed episode has not made those.
+        """
+        raise InputError(f"{self.name} has no expert for {self.task}.")
+
+    def prepare(self) -> None:
+        """Fetch or check what the task needs, before any model is paid. Raise InputError."""
+
+    def close(self) -> None:
+        """Release files and processes. Safe to call twice, or without a reset."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @classmethod
+    def default_seed(cls, index: int) -> Seed:
+        """The seed of a task's episode number `index`, counting from 0."""
+        return index + 1
+
+    @classmethod
+    def read_seed(cls, seed: Seed) -> Seed:
+        """The seed in its one recorded form, from whatever the user gave."""
+        text = str(seed).strip()
+        if text.isascii() and text.isdigit() and len(text) < 20 and int(text) <= MAX_SEED:
+            return int(text)
+        raise InputError(
+            f"Bad seed {text[:40]!r} for {cls.name}: give a whole number from 0 to {MAX_SEED}."
+        )
+
+    @classmethod
+    def task_names(cls) -> dict[str, str]:
+        """Each task by its id, and by the part after the last slash where no other shares it."""
+        endings = [task.rpartition("/")[2] for task in cls.tasks]
+        pairs = zip(endings, cls.tasks, strict=True)
+        short = {ending: task for ending, task in pairs if endings.count(ending) == 1}
+        return {**short, **{task: task for task in cls.tasks}}
+
+    @classmethod
+    def read_task(cls, name: str) -> str:
+        names = cls.task_names()
+        if name not in names:
+            hint = f"`longplay list tasks {cls.name}` shows them."
+            raise unknown(f"{cls.name} task", name, names, hint)
+        return names[name]

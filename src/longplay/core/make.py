@@ -1,0 +1,21 @@
+"""A game by its name, to play by hand."""
+
+from typing import Any
+
+from longplay.core.errors import InputError
+from longplay.core.game import Game
+from longplay.core.protocols import STANDARD
+from longplay.core.registry import GAMES
+
+
+def make(game: str, task: str | None = None, protocol: str = STANDARD, **options: Any) -> Game:
+    """One task of a game, under a protocol, with any of the game's options by keyword.
+
+    `task` may be left out if the game has only one. Call `reset(seed)` to begin.
+    """
+    cls = GAMES.find(game).cls
+    cls.check_installed()
+    if task is None and len(cls.tasks) > 1:
+        raise InputError(f"Name a task of {cls.name}, such as {cls.tasks[0]!r}.")
+    task = cls.tasks[0] if task is None else cls.read_task(task)
+    return cls(task, cls.options_under(protocol, options), cls.own_prompts())

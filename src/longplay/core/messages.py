@@ -1,0 +1,116 @@
+"""What is said to a model and what it says back, in no provider's shape."""
+
+from __future__ import annotations
+
+import base64
+import functools
+import io
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import msgspec
+
+from longplay.core.options import Positive
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+Stop = Literal["complete", "cut_off", "blocked"]
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """A PNG. However many requests carry one Picture, it is stored once."""
+
+    png: bytes
+
+    @classmethod
+    def of(cls, image: Image) -> Picture:
+        buffer = io.BytesIO()
+        image.save(buffer, "PNG")
+        return cls(buffer.getvalue())
+
+    @functools.cached_property
+    def data_url(self) -> str:
+        return f"data:image/png;base64,{base64.b64encode(self.png).decode()}"
+
+
+class Tool(msgspec.Struct, frozen=True):
+    name: str
+    description: str
+    parameters: Mapping[str, Any]  # a JSON Schema
+
+
+class ToolCall(msgspec.Struct, frozen=True):
+    name: str
+    arguments: str  # as the model wrote them, so not always JSON
+    id: str = ""
+
+
+class Message(msgspec.Struct, frozen=True):
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str | tuple[str | Picture, ...]
+    tool_calls: tuple[ToolCall, ...] = ()
+    # In a "tool" message: the call that it answers.
+    tool_call_id: str = ""
+
+    @property
+    def parts(self) -> tuple[str | Picture, ...]:
+        return (self.content,) if isinstance(self.content, str) else self.content
+
+
+class Sampling(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The settings of a model that can affect a score. None leaves one to the provider."""
+
+    temperature: Annotated[float, msgspec.Meta(ge=0, le=100)] | None = None
+    max_tokens: Positive | None = None
+    reasoning_effort: str | None = None
+
+
+class Choices(msgspec.Struct, frozen=True):
+    """Lets a model that picks moves, rather than writing text, play a game it knows nothing of."""
+
+    legal_actions: Callable[[], Sequence[str]]
+    expert_action: Callable[[], str]
+    # For any random pick. It is the same whenever this request of this episode is made.
+    seed: int
+
+
+def plain_answer(action: str) -> Message:
+    return Message("assistant", action)
+
+
+class Request(msgspec.Struct, frozen=True):
+    messages: Sequence[Message]
+    tools: Sequence[Tool] = ()
+    # The reply that the strategy would read as a given action. Models that pick moves use it.
+    answer_for: Callable[[str], Message] = plain_answer
+    # The runner fills in these two.
+    sampling: Sampling = Sampling()
+    choices: Choices | None = None
+
+
+class Usage(msgspec.Struct, frozen=True):
+    """None means unknown, which is not zero."""
+
+    input_tokens: int | None = None  # cached ones included
+    output_tokens: int | None = None  # reasoning included
+    cached_tokens: int | None = None
+    reasoning_tokens: int | None = None
+    input_cost: float | None = None  # US dollars
+    output_cost: float | None = None
+    total_cost: float | None = None
+
+
+class Reply(msgspec.Struct, frozen=True):
+    text: str
+    reasoning: str = ""
+    tool_calls: tuple[ToolCall, ...] = ()
+    stop: Stop = "complete"
+    usage: Usage = Usage()
+    # The model's id and the upstream host, as the server gave them.
+    served_model: str | None = None
+    served_by: str | None = None
+    # The provider's own JSON, for the record.
+    raw: Any = None

@@ -1,0 +1,70 @@
+"""The interface of a provider of models."""
+
+from abc import abstractmethod
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from longplay.core.errors import InputError
+from longplay.core.messages import Choices, Reply, Request, Sampling
+from longplay.core.plugin import Plugin
+
+
+@dataclass(frozen=True)
+class Connection:
+    """How to reach a model. None of it affects a score."""
+
+    base_url: str | None = None
+    api_key: str | None = field(default=None, repr=False)
+    timeout_s: float = 600.0
+
+
+class Model(Plugin):
+    """One model of the provider `name`. One instance serves many episodes at once.
+
+    The constructor checks its arguments, raising InputError, and touches no network.
+    """
+
+    # The sampling settings that mean something here. The runner passes on no others.
+    sampling_settings: ClassVar[Collection[str]] = Sampling.__struct_fields__
+    # The most requests that are worth having in flight, if there is such a limit.
+    max_concurrency: ClassVar[int | None] = None
+
+    # Shown beside every score: how this model's task differs from that of one writing freely.
+    caveat: str = ""
+    # Where requests go, for the record: without credentials.
+    address: str | None = None
+
+    def __init__(self, model_name: str, connection: Connection) -> None:
+        self.model_name = model_name
+        self.connection = connection
+
+    @abstractmethod
+    async def reply(self, request: Request) -> Reply:
+        """Make one attempt, raising ModelError if it fails. The runner does the retrying."""
+
+    async def open(self) -> None:
+        """Load or connect. Called once, and only if there is something to play."""
+
+    async def close(self) -> None:
+        """Release what `open` took."""
+
+    def can_play(self, has_expert: bool) -> bool:
+        """Whether to plan episodes in a task that has, or lacks, a scripted expert."""
+        return True
+
+
+def choices_in(request: Request) -> Choices:
+    if request.choices is None:
+        raise InputError("This model picks moves, so its requests must carry `choices`.")
+    return request.choices
+
+
+def legal_actions_in(request: Request) -> Sequence[str]:
+    actions = choices_in(request).legal_actions()
+    if not actions:
+        raise InputError(
+            "This model picks among legal actions, and the game lists none. "
+            "Give the game `actions` or `legal_actions`, or use a model that writes freely."
+        )
+    return actions

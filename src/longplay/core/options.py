@@ -1,0 +1,60 @@
+"""Typed settings, read from what a user wrote."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+
+from longplay.core.errors import InputError, unknown
+
+Count = Annotated[int, msgspec.Meta(ge=0)]
+Positive = Annotated[int, msgspec.Meta(ge=1)]
+
+S = TypeVar("S", bound=msgspec.Struct)
+
+_TYPE_WORDS = {
+    "array": "a list",
+    "bool": "true or false",
+    "float": "a number",
+    "int": "a whole number",
+    "null": "nothing",
+    "object": "a mapping",
+    "str": "text",
+}
+
+
+def read_options(kind: type[S], given: Mapping[str, Any], owner: str) -> S:
+    """Check `given` against the fields of `kind`. `owner` says whose they are, in errors."""
+    for key in given:
+        if key not in kind.__struct_fields__:
+            raise unknown(f"{owner} option", key, kind.__struct_fields__)
+    try:
+        return msgspec.convert(dict(given), kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(_in_plain_words(str(error), owner)) from None
+
+
+def differences(options: msgspec.Struct, usual: msgspec.Struct) -> dict[str, Any]:
+    """The fields of `options` whose values are not the usual ones, as JSON values."""
+    values, usual_values = as_json(options), as_json(usual)
+    return {key: value for key, value in values.items() if value != usual_values[key]}
+
+
+def as_json(value: Any) -> Any:
+    """`value` as it would come back from a JSON file, so that it equals its stored copy."""
+    return msgspec.json.decode(msgspec.json.encode(value))
+
+
+def _in_plain_words(message: str, owner: str) -> str:
+    problem, _, place = message.partition(" - at `$")
+    problem = re.sub(r"`([^`]+)`", _type_in_words, problem)
+    problem = problem.replace("Invalid enum value", "there is no such choice as")
+    name = f" {place.strip('.`')!r}" if place else "s"
+    return f"Bad {owner} option{name}: {problem[0].lower()}{problem[1:].rstrip('.')}."
+
+
+def _type_in_words(match: re.Match[str]) -> str:
+    names = match[1].split(" | ")
+    wanted = [name for name in names if name != "null"] or names
+    return " or ".join(_TYPE_WORDS.get(name, repr(name)) for name in wanted)

@@ -1,0 +1,88 @@
+"""What games, strategies and providers have in common."""
+
+import importlib.metadata
+import importlib.util
+import sys
+from abc import ABC
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar
+
+import msgspec
+
+from longplay.core.errors import InputError
+from longplay.core.options import read_options
+from longplay.core.prompts import Prompts, template_files
+from longplay.core.protocols import ByProtocol, values_under
+from longplay.core.text_files import read_text
+
+
+class Plugin(ABC):
+    """A class that the registry can find. The first line of its docstring describes it."""
+
+    name: ClassVar[str]
+    # Raise it when a change can move scores: results of different versions are kept apart.
+    version: ClassVar[str] = "1"
+    # Third-party modules. Import them only when used, so that listing works without them.
+    requires: ClassVar[tuple[str, ...]] = ()
+    # What to give pip when one of them is missing; by default, their own names.
+    install: ClassVar[str] = ""
+
+    @classmethod
+    def description(cls) -> str:
+        return (cls.__doc__ or "").strip().partition("\n")[0]
+
+    @classmethod
+    def install_command(cls) -> str | None:
+        """The command that installs what is missing, or None if nothing is."""
+        missing = [module for module in cls.requires if not _is_installed(module)]
+        if not missing:
+            return None
+        return f'pip install "{cls.install}"' if cls.install else f"pip install {' '.join(missing)}"
+
+    @classmethod
+    def check_installed(cls) -> None:
+        if command := cls.install_command():
+            raise InputError(f"{cls.name} needs packages that are not installed. Run: {command}")
+
+    @classmethod
+    def package_versions(cls) -> dict[str, str]:
+        installed = (found for module in cls.requires for found in _distributions(module))
+        return {distribution.name: distribution.version for distribution in installed}
+
+
+class Configurable(Plugin):
+    """A plugin with options and prompts, all of which can affect a score."""
+
+    Options: ClassVar[type[msgspec.Struct]]
+    # Option values by protocol, where they are not the defaults.
+    protocols: ClassVar[ByProtocol] = {}
+
+    @classmethod
+    def options_under(cls, protocol: str, overrides: Mapping[str, Any]) -> Any:
+        values = {**values_under(protocol, cls.protocols), **overrides}
+        return read_options(cls.Options, values, cls.name)
+
+    @classmethod
+    def prompt_files(cls) -> dict[str, Path]:
+        """The templates in `prompts/` beside the class, over those beside its bases."""
+        bases = cls.__mro__[: cls.__mro__.index(Configurable)]
+        files = [getattr(sys.modules.get(base.__module__), "__file__", None) for base in bases]
+        folders = [Path(file).with_name("prompts") for file in reversed(files) if file]
+        return {path.stem: path for folder in folders for path in template_files(folder)}
+
+    @classmethod
+    def own_prompts(cls) -> Prompts:
+        files = cls.prompt_files()
+        return Prompts(cls.name, {name: read_text(path) for name, path in files.items()})
+
+
+def _is_installed(module: str) -> bool:
+    try:
+        return importlib.util.find_spec(module) is not None
+    except ImportError:
+        return False
+
+
+def _distributions(name: str) -> list[importlib.metadata.Distribution]:
+    return list(importlib.metadata.distributions(name=name))[:1]

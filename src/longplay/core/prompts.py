@@ -1,0 +1,77 @@
+"""Prompt templates. They may come from strangers, so they are rendered in a sandbox."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from longplay.core.errors import InputError, unknown
+from longplay.core.text_files import read_text
+
+if TYPE_CHECKING:
+    import jinja2
+
+SUFFIX = ".jinja"
+MAX_PROMPT_CHARACTERS = 10_000_000
+
+
+@dataclass(frozen=True)
+class Prompts:
+    """The templates of one game or strategy, by file name without the suffix."""
+
+    owner: str
+    templates: Mapping[str, str]
+
+    def replaced_from(self, folder: Path) -> Prompts:
+        """These templates, with the user's files in `folder` in place of their namesakes."""
+        templates = dict(self.templates)
+        for path in template_files(folder):
+            name = path.stem.lower()
+            if name not in templates:
+                known = [f"{known}{SUFFIX}" for known in templates]
+                raise unknown(f"{self.owner} prompt", path.name, known, f"It is in {folder}.")
+            templates[name] = read_text(path)
+            _compile(templates[name], str(path))
+        return Prompts(self.owner, templates)
+
+    def render(self, name: str, /, **variables: Any) -> str:
+        """The text of one template. Pass plain data only: the template can read all of it."""
+        where = f"{self.owner}/{name}{SUFFIX}"
+        if name not in self.templates:
+            raise InputError(f"There is no prompt {where}. Put it in prompts/, beside the code.")
+        template = _compile(self.templates[name], where)
+        pieces, length = [], 0
+        try:
+            for piece in template.generate(variables):
+                pieces.append(piece)
+                length += len(piece)
+                if length > MAX_PROMPT_CHARACTERS:
+                    raise OverflowError(f"it is over {MAX_PROMPT_CHARACTERS:,} characters long")
+        except Exception as error:  # a template can raise anything
+            raise InputError(
+                f"The prompt {where} cannot be filled in: {error}. "
+                f"Its variables are: {', '.join(variables)}."
+            ) from None
+        return "".join(pieces).strip("\n")
+
+
+def template_files(folder: Path) -> list[Path]:
+    files = sorted(folder.iterdir()) if folder.is_dir() else []
+    return [path for path in files if path.suffix.lower() == SUFFIX and path.name[0] != "."]
+
+
+@functools.lru_cache(maxsize=256)
+def _compile(source: str, where: str) -> jinja2.Template:
+    import jinja2
+
+    from longplay.core.sandbox import SANDBOX
+
+    try:
+        return SANDBOX.from_string(source)
+    except jinja2.TemplateSyntaxError as error:
+        raise InputError(f"{where}, line {error.lineno}: {error.message}") from None
+    except (RecursionError, SyntaxError):
+        raise InputError(f"{where} is nested too deeply. Simplify the template.") from None

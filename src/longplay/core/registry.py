@@ -1,0 +1,129 @@
+"""Finds games, strategies and providers: by entry point, or as `path/to/file.py:Name`.
+
+Only a user's own command or plan may name one. Nothing read from a record is passed here.
+"""
+
+import functools
+import hashlib
+import importlib.metadata
+import inspect
+import re
+import sys
+import traceback
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Generic, TypeVar
+
+from longplay.core.errors import InputError, unknown
+from longplay.core.game import Game
+from longplay.core.model import Model
+from longplay.core.plugin import Plugin
+from longplay.core.strategy import Strategy
+from longplay.core.text_files import read_text
+
+P = TypeVar("P", bound=Plugin)
+
+FILE_REFERENCE = re.compile(r"(?P<path>.+\.py):(?P<name>\w+)")
+
+
+@dataclass(frozen=True)
+class Found(Generic[P]):
+    cls: type[P]
+    # A file has no releases, so its content tells one version from another.
+    source_sha256: str | None = None
+
+
+@dataclass(frozen=True)
+class Registry(Generic[P]):
+    kind: str
+    plural: str
+    base: type[P]
+    # Attributes that have no default.
+    needs: tuple[str, ...] = ("name",)
+
+    def names(self) -> list[str]:
+        return sorted(_entry_points(self.plural))
+
+    def find(self, reference: str, hint: str = "") -> Found[P]:
+        if match := FILE_REFERENCE.fullmatch(reference):
+            return self._from_file(Path(match["path"]).expanduser(), match["name"])
+        if reference.endswith(".py"):
+            raise InputError(f"Name the class too, as in {reference}:My{self.base.__name__}.")
+        points = _entry_points(self.plural).get(reference.lower())
+        if points is None:
+            raise unknown(self.kind, reference, self.names(), hint)
+        if len(points) > 1:
+            raise InputError(
+                f"Several packages offer the {self.kind} {reference!r}: "
+                f"{' and '.join(sorted(points))}. Uninstall all but one."
+            )
+        try:
+            loaded = next(iter(points.values())).load()
+        except Exception as error:
+            raise InputError(
+                f"The {self.kind} {reference!r} cannot be loaded: {error!r}. "
+                "Reinstall the package that provides it."
+            ) from None
+        return Found(self._checked(loaded, reference))
+
+    def working(self) -> Iterator[type[P]]:
+        """Each installed class that loads, once. A broken package must not spoil the others."""
+        for name in self.names():
+            try:
+                cls = self.find(name).cls
+            except InputError:
+                continue
+            if cls.name == name:
+                yield cls
+
+    def _from_file(self, path: Path, name: str) -> Found[P]:
+        source = read_text(path)
+        module = _run_file(path.resolve(), source)
+        if not hasattr(module, name):
+            classes = [key for key, value in vars(module).items() if self._is_kind(value)]
+            raise unknown(f"class in {path}:", name, classes)
+        cls = self._checked(getattr(module, name), f"{path}:{name}")
+        return Found(cls, hashlib.sha256(f"{name}\n{source}".encode()).hexdigest())
+
+    def _is_kind(self, value: Any) -> bool:
+        return inspect.isclass(value) and issubclass(value, self.base) and value is not self.base
+
+    def _checked(self, value: Any, reference: str) -> type[P]:
+        if not self._is_kind(value):
+            raise InputError(f"{reference} must be a subclass of longplay.{self.base.__name__}.")
+        cls: type[P] = value
+        lacking = [name for name in self.needs if not getattr(cls, name, None)]
+        if lacking := [*lacking, *sorted(cls.__abstractmethods__)]:
+            raise InputError(f"The {self.kind} {reference} must define {', '.join(lacking)}.")
+        return cls
+
+
+@functools.cache
+def _entry_points(plural: str) -> dict[str, dict[str, importlib.metadata.EntryPoint]]:
+    found: dict[str, dict[str, importlib.metadata.EntryPoint]] = {}
+    for point in importlib.metadata.entry_points(group=f"longplay.{plural}"):
+        found.setdefault(point.name.lower(), {})[point.value] = point
+    return found
+
+
+@functools.cache
+def _run_file(path: Path, source: str) -> ModuleType:
+    # Run the very text that was hashed: a cached .pyc could be that of an earlier edit.
+    module = ModuleType(f"longplay_file_{hashlib.sha256(bytes(path)).hexdigest()[:12]}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    try:
+        exec(compile(source, path, "exec"), vars(module))
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == str(path)]
+        place = f"{path}, line {lines[-1]}" if lines else path
+        raise InputError(f"{place}: {type(error).__name__}: {error}") from None
+    return module
+
+
+GAMES = Registry("game", "games", Game, needs=("name", "tasks"))  # type: ignore[type-abstract]
+STRATEGIES = Registry("strategy", "strategies", Strategy)  # type: ignore[type-abstract]
+PROVIDERS = Registry("provider", "providers", Model)  # type: ignore[type-abstract]

@@ -1,0 +1,1 @@
+"""The run folder and the saved plan: their formats, writers and readers."""

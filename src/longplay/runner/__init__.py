@@ -1,0 +1,1 @@
+"""From a plan to finished run folders: the episode loop, replay and retries."""
