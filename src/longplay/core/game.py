@@ -151,8 +151,8 @@ class Game(Configurable):
         """
         raise InputError(f"{self.name} has no expert for {self.task}.")
 
-    def prepare(self) -> None:
-        """Fetch or check what the task needs, before any model is paid. Raise InputError."""
+    def prepare(self, seed: Any) -> None:
+        """Fetch or check what an episode will need, before any model is paid. Raise InputError."""
 
     def close(self) -> None:
         """Release files and processes. Safe to call twice, or without a reset."""
