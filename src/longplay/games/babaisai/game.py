@@ -1,0 +1,163 @@
+"""Baba Is AI as a game: options, episodes and scores."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from longplay.core.errors import InputError
+from longplay.core.game import Ending, Game, GameOptions, Observation, Step
+from longplay.core.prompts import Prompts
+from longplay.core.protocols import CLASSIC, ByProtocol
+from longplay.games.babaisai import text
+from longplay.games.babaisai.board import Board
+from longplay.games.babaisai.draws import Draws
+from longplay.games.babaisai.engine import DIRECTIONS, Engine, Outcome
+from longplay.games.babaisai.expert import Expert
+from longplay.games.babaisai.levels import TASKS
+from longplay.games.babaisai.notation import bad_board, read_board, write_board
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+STEP_LIMIT = 100
+
+
+class BabaIsAIOptions(GameOptions, frozen=True):
+    # A puzzle to play in place of the task's first level: its rows, as a list or as one text.
+    board: tuple[str, ...] | str | None = None
+    # List the active rules in every observation.
+    add_ruleset: bool = True
+    # Tell the board's size, the player's place on it, and when a move was blocked.
+    tell_position: bool = True
+    # List transformations and other babas, with right plurals and no empty line.
+    tidy_text: bool = True
+    # Explain pushing, reading rules, winning, losing and the step limit.
+    full_instructions: bool = True
+    # Losing control starts a new level, instead of losing the episode.
+    restart_on_lost_control: bool = False
+    # A winning move wins even if it also loses control.
+    win_without_control: bool = True
+    # Any YOU object can win and keeps the player in control, not only the last.
+    any_you_counts: bool = True
+    # A transformation replaces an object, instead of putting the new one on top of it.
+    transformations_replace: bool = True
+
+
+class BabaIsAI(Game):
+    """A puzzle in which the rules are word tiles that the player can push."""
+
+    name = "babaisai"
+    Options = BabaIsAIOptions
+    protocols: ClassVar[ByProtocol] = {
+        CLASSIC: {
+            "tell_position": False,
+            "tidy_text": False,
+            "full_instructions": False,
+            "restart_on_lost_control": True,
+            "win_without_control": False,
+            "any_you_counts": False,
+            "transformations_replace": False,
+        }
+    }
+    tasks = tuple(TASKS)
+    suites: ClassVar[Mapping[str, Sequence[str]]] = {
+        "balrog": tasks,
+        "quick": ("env/goto_win", "env/make_win", "env/two_room-break_stop-goto_win"),
+    }
+    episodes = 3
+    typical_steps = 75
+    expert_tasks = tasks
+
+    actions = ("idle", *DIRECTIONS)
+    fallback = "idle"
+    max_steps = STEP_LIMIT
+    options: BabaIsAIOptions
+
+    def __init__(self, task: str, options: BabaIsAIOptions, prompts: Prompts) -> None:
+        super().__init__(task, options, prompts)
+        self._engine = Engine(options.any_you_counts, options.transformations_replace)
+        self._own_board = None if options.board is None else read_board(options.board)
+        if self._own_board is not None and self._engine.anchor(self._own_board) is None:
+            raise bad_board(
+                "the player controls nothing. Add a rule such as BABA IS YOU, "
+                "and an uncovered object for each such rule."
+            )
+        self._boards: list[Board] = []
+        self._target_plan: str | None = None
+
+    def start(self, seed: int) -> Observation:
+        self._draws = Draws(seed)
+        # Drawn even when unused, so that a later level is the one that this seed always gives.
+        self._begin_level(*TASKS[self.task].draw_level(self._draws))
+        if self._own_board is not None:
+            self._begin_level(self._own_board, None)
+        return self._observe()
+
+    def play(self, action: str) -> Step:
+        options, before = self.options, self._board
+        outcome = Outcome(before) if action == "idle" else self._engine.move(before, action)
+        self._boards.append(outcome.board)
+        self._actions.append(action)
+        if action != "idle" and "baba" in before.kinds_that_are("you"):
+            self._baba_facing = action
+
+        steps = len(self._actions)
+        reward = 1 - 0.9 * (steps / STEP_LIMIT) if outcome.won else 0.0
+        in_control = self._engine.anchor(outcome.board) is not None
+        ending: Ending | None = "step_limit" if steps >= STEP_LIMIT else None
+        notice = text.blocked_notice(action) if outcome.blocked and options.tell_position else ""
+        if outcome.won and (in_control or options.win_without_control):
+            ending, self.progress = "won", 1.0
+        elif not in_control:
+            if outcome.won or not options.restart_on_lost_control:
+                ending = "lost"
+            if options.restart_on_lost_control:
+                self._begin_level(*TASKS[self.task].draw_level(self._draws))
+                notice = text.NEW_LEVEL
+        return Step(self._observe(notice), reward, ending)
+
+    @property
+    def board(self) -> list[str]:
+        """The present position, in the notation of the option `board`."""
+        return write_board(self._board)
+
+    def render(self) -> Image:
+        from longplay.games.babaisai.picture import draw_board
+
+        return draw_board(self._board, self._baba_facing)
+
+    def details(self) -> Mapping[str, Any]:
+        return {"target_plan": self._target_plan}
+
+    def expert_action(self) -> str:
+        if self._engine.anchor(self._board) is None:
+            return "idle"
+        return self._expert.action(self._boards, self._actions)
+
+    @property
+    def _board(self) -> Board:
+        if not self._boards:
+            raise InputError("No episode is under way. Call reset(seed) first.")
+        return self._boards[-1]
+
+    def _begin_level(self, board: Board, target_plan: str | None) -> None:
+        self._boards = [board]
+        self._actions: list[str] = []
+        self._target_plan = target_plan
+        self._baba_facing = "right"
+        self._expert = Expert(self._engine)
+
+    def _observe(self, notice: str = "") -> Observation:
+        board, options = self._board, self.options
+        anchor = self._engine.anchor(board)
+        paragraphs = [notice]
+        if anchor is None:
+            paragraphs.append(text.NO_CONTROL)
+        elif options.tell_position:
+            paragraphs.append(text.position(board, anchor))
+        if options.add_ruleset:
+            paragraphs.append(text.active_rules(board, options.tidy_text))
+        if anchor is not None:
+            paragraphs.append(text.pieces(board, anchor, options.tidy_text))
+        return Observation("\n\n".join(filter(None, paragraphs)))
