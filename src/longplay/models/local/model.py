@@ -1,0 +1,144 @@
+"""The provider `local`. NumPy and the rest are imported only when a model is opened."""
+
+from __future__ import annotations
+
+import asyncio
+import concurrent.futures
+import math
+import random
+import re
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from longplay.core.errors import Failure, InputError, ModelError
+from longplay.core.messages import Message, Picture, Reply, Request, Usage
+from longplay.core.model import Connection, Model, choices_in, legal_actions_in
+
+if TYPE_CHECKING:
+    from longplay.models.local.llama import Llama
+    from longplay.models.local.wording import Wording
+
+T = TypeVar("T")
+
+_HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+
+
+class Local(Model):
+    """A small model run inside Longplay, by hub id or folder. It picks among legal actions."""
+
+    name = "local"
+    requires = ("huggingface_hub", "numpy", "safetensors", "tokenizers")
+    sampling_settings = ("temperature",)
+    has_server = False
+    max_concurrency = 1
+    caveat = "constrained"
+
+    def __init__(self, model_name: str, connection: Connection) -> None:
+        super().__init__(model_name, connection)
+        self._folder = _folder_named(model_name)
+        self._loaded: tuple[Wording, Llama] | None = None
+        # A cancelled request's thread runs on, and must not share the cache with the next one.
+        self._one_at_a_time = threading.Lock()
+
+    async def open(self) -> None:
+        self._loaded = await _abandonable(self._load)
+
+    async def close(self) -> None:
+        self._loaded = None
+
+    async def reply(self, request: Request) -> Reply:
+        if any(isinstance(part, Picture) for each in request.messages for part in each.parts):
+            raise InputError(
+                f"local/{self.model_name} reads text only. Leave out --images, "
+                "or serve a vision model and give its --base-url."
+            )
+        # The game is read here, on the event loop, and not from the thread.
+        answers = {action: request.answer_for(action) for action in legal_actions_in(request)}
+        return await asyncio.to_thread(self._choose, request, answers)
+
+    def _load(self) -> tuple[Wording, Llama]:
+        from longplay.models.local import folder, hub, llama, weights, wording
+
+        path = self._folder or hub.fetch(self.model_name)
+        config = folder.read_config(path)
+        words = wording.Wording(path, config.vocab_size)
+        return words, llama.Llama(config, weights.read_weights(path, config))
+
+    def _choose(self, request: Request, answers: dict[str, Message]) -> Reply:
+        if self._loaded is None:
+            raise RuntimeError("open() comes before reply()")
+        wording, llama = self._loaded
+        messages = list(answers.values())
+        prompt, endings = wording.tokens(request, messages)
+        needed, context = len(prompt) + max(map(len, endings)), llama.config.max_position_embeddings
+        if needed > context:
+            raise ModelError(
+                Failure.CONTEXT_OVERFLOW,
+                f"The request needs {needed:,} tokens, and local/{self.model_name} holds "
+                f"{context:,}. Lower --history.",
+            )
+        with self._one_at_a_time:
+            scores, cached = llama.score(prompt, endings)
+        if not all(map(math.isfinite, scores)):
+            raise InputError(
+                f"The weights of local/{self.model_name} give no finite scores. Download it again."
+            )
+        picked = _pick(scores, request.sampling.temperature, choices_in(request).seed)
+        answer = messages[picked]
+        usage = Usage(
+            input_tokens=len(prompt),
+            output_tokens=len(endings[picked]),
+            cached_tokens=cached,
+            input_cost=0.0,
+            output_cost=0.0,
+            total_cost=0.0,
+        )
+        rounded = (round(score, 4) for score in scores)
+        return Reply(
+            "".join(part for part in answer.parts if isinstance(part, str)),
+            tool_calls=answer.tool_calls,
+            usage=usage,
+            served_model=self.model_name,
+            raw={"log_likelihoods": dict(zip(answers, rounded, strict=True))},
+        )
+
+
+def _folder_named(name: str) -> Path | None:
+    """The folder that `name` stands for, or None if it is a hub id."""
+    try:
+        path = Path(name).expanduser().absolute()
+        if name and path.is_dir():
+            return path
+    except (OSError, RuntimeError):  # too long a name, or the home of an unknown user
+        pass
+    if not _HUB_ID.fullmatch(name):
+        raise InputError(
+            f"{name[:200]!r} is neither a folder nor a Hugging Face id. Write local/OWNER/NAME, as "
+            "in local/HuggingFaceTB/SmolLM2-135M-Instruct, or local/ and then a folder's path."
+        )
+    return None
+
+
+def _pick(scores: Sequence[float], temperature: float | None, seed: int) -> int:
+    best = max(scores)
+    if not temperature:
+        return scores.index(best)
+    weights = [math.exp((score - best) / temperature) for score in scores]
+    return random.Random(seed).choices(range(len(scores)), weights)[0]
+
+
+async def _abandonable(work: Callable[[], T]) -> T:
+    """Like `asyncio.to_thread`, but Ctrl-C does not have to wait for a download to end."""
+    outcome: concurrent.futures.Future[T] = concurrent.futures.Future()
+    outcome.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return await asyncio.wrap_future(outcome)
