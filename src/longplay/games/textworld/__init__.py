@@ -1,0 +1,1 @@
+"""TextWorld: text adventures with free-form commands."""

@@ -1,0 +1,52 @@
+"""The commands that make sense in a position, for baselines and constrained models."""
+
+from longplay.games.textworld.facts import Facts
+from longplay.games.textworld.interpreter import Position
+
+KNIFE = "knife"
+KITCHEN = "kitchen"
+CUTS = {"chopped": "chop", "diced": "dice", "sliced": "slice"}
+
+
+def sensible_commands(facts: Facts, position: Position) -> list[str]:
+    """They name only what is in sight, and do not tell which key fits or what the recipe wants."""
+    room, lids, items = position
+    exits = facts.exits[room]
+    fixtures = [name for name, place in facts.fixtures.items() if place == room]
+    doors = [way.door for way in exits if way.door]
+    surfaces = [name for name in fixtures if name not in lids]
+    open_containers = [name for name in fixtures if lids.get(name) == "open"]
+    carried = [name for name, item in items.items() if item.place is None]
+    keys = [name for name in carried if facts.kinds[name] == "key"]
+
+    commands = ["goal", "inventory", "look"]
+    commands += [f"go {way.direction}" for way in exits if not way.door or lids[way.door] == "open"]
+    commands += [f"examine {name}" for name in (*fixtures, *doors, *carried)]
+    for name in (*doors, *fixtures):
+        if lids.get(name) == "open":
+            commands.append(f"close {name}")
+        elif lids.get(name) == "closed":
+            commands += [f"open {name}", *(f"lock {name} with {key}" for key in keys)]
+        elif lids.get(name) == "locked":
+            commands += [f"unlock {name} with {key}" for key in keys]
+    for name, item in items.items():
+        if item.place in (room, *surfaces, *open_containers):
+            commands += [f"examine {name}", taking(name, facts, position)]
+    for name in carried:
+        commands.append(f"drop {name}")
+        commands += [f"put {name} on {surface}" for surface in surfaces]
+        commands += [f"insert {name} into {container}" for container in open_containers]
+        if facts.kinds[name] == "food":
+            commands.append(f"eat {name}")
+            appliances = (thing for thing in fixtures if facts.kinds[thing] == "appliance")
+            commands += [f"cook {name} with {appliance}" for appliance in appliances]
+            if facts.recipe and KNIFE in carried and items[name].cutting == "uncut":
+                commands += [f"{verb} {name} with {KNIFE}" for verb in CUTS.values()]
+    if facts.recipe and room == KITCHEN:
+        commands.append("prepare meal")
+    return sorted(commands)
+
+
+def taking(name: str, facts: Facts, position: Position) -> str:
+    place = position.items[name].place
+    return f"take {name} from {place}" if place in facts.fixtures else f"take {name}"

@@ -1,0 +1,178 @@
+"""TextWorld as a game: options, episodes and scores."""
+
+from __future__ import annotations
+
+import re
+import threading
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from longplay.core.errors import InputError
+from longplay.core.game import Ending, Game, GameOptions, Observation, Step
+from longplay.core.options import Positive
+from longplay.core.prompts import Prompts
+from longplay.core.protocols import CLASSIC, ByProtocol
+from longplay.games.textworld import commands, library
+from longplay.games.textworld.choices import sensible_commands
+from longplay.games.textworld.expert import expert_command
+from longplay.games.textworld.interpreter import Interpreter
+from longplay.games.textworld.tasks import COOKING, GAMES_PER_TASK, TASKS
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+_STATUS_LINE = re.compile(r"\n> +-= [^\n]+ =- *-?\d+/-?\d+\s*\Z")
+
+
+class TextWorldOptions(GameOptions, frozen=True):
+    max_episode_steps: Positive = 80
+    # Which facts `state` reports. The player sees none of it.
+    objective: bool = True
+    score: bool = True
+    max_score: bool = True
+    won: bool = True
+    # This one makes the game look around after every turn, which also changes what "it" means.
+    description: bool = False
+    # State the goal in the instructions and the first observation, and answer `goal`.
+    show_goal: bool = True
+    # State the real step limit, what loses the game, and only rules that are true.
+    full_instructions: bool = True
+    # Play all the commands in a line as one step, instead of only the first.
+    chain_commands: bool = False
+    # End each observation of the cooking game with the interpreter's prompt and status line.
+    cooking_status_line: bool = False
+    # Points count as progress at once, instead of only when the game or its step limit ends.
+    score_unfinished: bool = True
+    # Draw the text screen even when `images` is on, so that the model is sent it.
+    screen_with_images: bool = True
+    # Give the game's running score as the reward, instead of its change.
+    reward_running_score: bool = False
+
+
+class TextWorld(Game):
+    """Text adventures with free-form commands: a maze, a treasure hunt and a recipe."""
+
+    name = "textworld"
+    requires = ("textworld", "jericho")
+    install = "longplay[textworld]"
+    Options = TextWorldOptions
+    protocols: ClassVar[ByProtocol] = {
+        CLASSIC: {
+            "description": True,
+            "show_goal": False,
+            "full_instructions": False,
+            "chain_commands": True,
+            "cooking_status_line": True,
+            "score_unfinished": False,
+            "screen_with_images": False,
+            "reward_running_score": True,
+        }
+    }
+    tasks = tuple(TASKS)
+    suites: ClassVar[Mapping[str, Sequence[str]]] = {"balrog": tasks, "quick": (COOKING,)}
+    episodes = 10
+    typical_steps = 65
+    expert_tasks = tasks
+
+    options: TextWorldOptions
+
+    def __init__(self, task: str, options: TextWorldOptions, prompts: Prompts) -> None:
+        super().__init__(task, options, prompts)
+        self.max_steps = options.max_episode_steps
+        self._running: Interpreter | None = None
+        self._closed = threading.Event()
+
+    def prepare(self, seed: int) -> None:
+        library.check_available(self.task, seed % GAMES_PER_TASK)
+
+    def start(self, seed: int) -> Observation:
+        self._running = None
+        self._closed = threading.Event()
+        self._index = seed % GAMES_PER_TASK
+        path, self._facts = library.story(self.task, self._index, self._closed)
+        self._running = Interpreter(path, describe=self.options.description)
+        self._steps = 0
+        self._command: str | None = None
+        objective = self._facts.objective
+        # What comes before the goal is the title banner.
+        return self._observe(objective + self._running.opening.rpartition(objective)[2])
+
+    def play(self, action: str) -> Step:
+        options, interpreter = self.options, self._interpreter
+        score_before = interpreter.score
+        line = self._command = commands.clean(action)
+        dropped: list[str] = []
+        if not options.chain_commands:
+            line, *dropped = commands.separate(line) or [""]
+        reply = commands.REFUSAL if commands.is_debugging(line) else interpreter.send(line)
+
+        self._steps += 1
+        ending: Ending | None = interpreter.result
+        if ending is None and self._steps >= self.max_steps:
+            ending = "step_limit"
+        if ending is not None or options.score_unfinished:
+            self.progress = 1.0 if ending == "won" else interpreter.score / self._facts.max_score
+        reward = interpreter.score - (0 if options.reward_running_score else score_before)
+        observation = self._observe(reply, commands.ONLY_THE_FIRST if dropped else "")
+        return Step(observation, float(reward), ending)
+
+    def briefing(self) -> Mapping[str, Any]:
+        known = self.options.show_goal and self._running is not None
+        return {
+            "goal": self._facts.objective if known else "",
+            "advertised_steps": TASKS[self.task].advertised_steps,
+        }
+
+    def render(self) -> Image | None:
+        if self.options.images and not self.options.screen_with_images:
+            return None
+        from longplay.games.textworld.picture import draw_screen
+
+        score = f"score {self._interpreter.score} of {self._facts.max_score}"
+        return draw_screen(f"Step {self._steps}, {score}", self._command, self._text)
+
+    @property
+    def state(self) -> Mapping[str, Any] | None:
+        if self._running is None:
+            return None
+        known = {
+            "objective": self._facts.objective,
+            "description": self._running.description,
+            "score": self._running.score,
+            "max_score": self._facts.max_score,
+            "won": self._running.result == "won",
+        }
+        return {name: value for name, value in known.items() if getattr(self.options, name)}
+
+    def details(self) -> Mapping[str, Any]:
+        score = self._interpreter.score
+        return {"game_index": self._index, "score": score, "max_score": self._facts.max_score}
+
+    def legal_actions(self) -> Sequence[str]:
+        if self._interpreter.result is not None:
+            return ["look"]
+        return sensible_commands(self._facts, self._interpreter.position())
+
+    def expert_action(self) -> str:
+        if self._interpreter.result is not None:
+            return "look"
+        return expert_command(self._facts, self._interpreter.position())
+
+    def close(self) -> None:
+        """From another thread, this also stops a `reset` that is waiting for a generator."""
+        self._closed.set()
+        self._running = None
+
+    @property
+    def _interpreter(self) -> Interpreter:
+        if self._running is None:
+            raise InputError("No episode is under way. Call reset(seed) first.")
+        return self._running
+
+    def _observe(self, reply: str, notice: str = "") -> Observation:
+        if not self.options.show_goal:
+            reply = reply.rpartition(self._facts.objective)[2]
+        if self.task != COOKING or not self.options.cooking_status_line:
+            reply = _STATUS_LINE.sub("", reply)
+        self._text = f"{reply.strip()}\n\n{notice}".strip()
+        return Observation(self._text)

@@ -1,0 +1,149 @@
+"""The program that makes one game: `python -m ...generator TASK INDEX FOLDER PARENT_ID`.
+
+It is a process of its own because TextWorld's generator is slow, uses global state, and is patched
+here. `library.py` starts it as the leader of a new process group.
+"""
+
+import gc
+import os
+import shutil
+import signal
+import sys
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from longplay.games.textworld.facts import DIRECTIONS, Exit, Facts, Ingredient, Kind
+from longplay.games.textworld.tasks import COOKING, TASKS
+
+ADDITIONS = Path(__file__).with_name("additions.ni")
+STORY_NAME = "game.z8"
+FACTS_NAME = "game.json"
+
+# Only the cooking games know of cooking and cutting.
+_UNPREPARED = 'To say preparation of (T - a thing): say "raw|uncut".\n'
+_PREPARED = (
+    'To say preparation of (F - a food): say "[type of cooking of F]|[type of cutting of F]".\n'
+)
+
+_KINDS: Mapping[str, Kind] = {
+    "c": "container",
+    "s": "supporter",
+    "oven": "appliance",
+    "stove": "appliance",
+    "toaster": "appliance",
+    "f": "food",
+    "meal": "food",
+    "k": "key",
+    "o": "object",
+}
+
+
+def generate(task: str, index: int, folder: Path) -> None:
+    import textworld.challenges
+    from textworld.generator import chaining
+    from textworld.generator.inform7 import compile_inform7_game, generate_inform7_source
+
+    chaining._Chainer.check_state = _keeps_constraints
+    plan = TASKS[task]
+    options = textworld.GameOptions()
+    options.seeds = plan.seeds[index]
+    options.grammar.only_last_action = plan.only_last_action
+    _, make_game, _ = textworld.challenges.CHALLENGES[plan.challenge]
+    game = make_game(dict(plan.settings), options)
+
+    preparation = [_UNPREPARED, _PREPARED] if task == COOKING else [_UNPREPARED]
+    source = [generate_inform7_source(game), ADDITIONS.read_text("utf-8"), *preparation]
+    compile_inform7_game("\n\n".join(source), str(folder / STORY_NAME))
+    (folder / FACTS_NAME).write_bytes(msgspec.json.encode(_facts_of(game)))
+
+
+def _keeps_constraints(chainer: Any, state: Any) -> bool:
+    """The answer of TextWorld's own check, which takes nearly all of a treasure game's time."""
+    types = chainer.options.logic.types
+    by_name: dict[str, list[Any]] = {}
+    for fact in state.facts:
+        by_name.setdefault(fact.name, []).append(fact)
+
+    def fitting(predicate: Any) -> list[tuple[str, ...]]:
+        allowed = [{t.name for t in types.get(name).subtypes} for name in predicate.signature.types]
+        return [
+            fact.names
+            for fact in by_name.get(predicate.name, ())
+            if len(fact.types) == len(allowed) and all(map(set.__contains__, allowed, fact.types))
+        ]
+
+    return not any(
+        _can_match([(predicate.names, fitting(predicate)) for predicate in rule.preconditions], {})
+        for rule in chainer.constraints
+    )
+
+
+def _can_match(
+    patterns: Sequence[tuple[Sequence[str], Sequence[Sequence[str]]]], bound: Mapping[str, str]
+) -> bool:
+    """Whether each pattern fits one of its facts, with a different value for each placeholder."""
+    if not patterns:
+        return True
+    placeholders, facts = patterns[0]
+    for position, placeholder in enumerate(placeholders):
+        if placeholder in bound:
+            facts = [fact for fact in facts if fact[position] == bound[placeholder]]
+    for fact in facts:
+        more = {**bound, **dict(zip(placeholders, fact, strict=True))}
+        if len(set(more.values())) == len(more) and _can_match(patterns[1:], more):
+            return True
+    return False
+
+
+def _facts_of(game: Any) -> Facts:
+    names = {key: info.name for key, info in game.infos.items() if info.name}
+    types = {name: game.infos[key].type for key, name in names.items()}
+    kinds = {name: _KINDS[kind] for name, kind in types.items() if kind in _KINDS}
+
+    def all_of(relation: str) -> list[tuple[str, ...]]:
+        facts = (fact.names for fact in game.world.facts if fact.name == relation)
+        return sorted(tuple(names.get(key, key) for key in fact) for fact in facts)
+
+    doors = {(here, there): door for here, door, there in all_of("link")}
+    exits: dict[str, list[Exit]] = {}
+    for direction in DIRECTIONS:
+        for there, here in all_of(f"{direction}_of"):
+            exits.setdefault(here, []).append(Exit(direction, there, doors.get((here, there))))
+    recipe = [Ingredient(*ingredient) for ingredient in game.metadata.get("ingredients", ())]
+    target = None
+    if not recipe:
+        goal = game.quests[0].win_events[0].condition.preconditions
+        [target] = [names[fact.names[0]] for fact in goal if fact.names[1:] == ("I",)]
+    fixed = ("container", "supporter", "appliance")
+    return Facts(
+        uuid=game.metadata["uuid"],
+        objective=game.objective,
+        max_score=game.max_score,
+        walkthrough=list(game.metadata["walkthrough"]),
+        exits=exits,
+        kinds=dict(sorted(kinds.items())),
+        fixtures={thing: room for thing, room in all_of("at") if kinds.get(thing) in fixed},
+        keys={lock: key for key, lock in all_of("match")},
+        target=target,
+        recipe=recipe,
+    )
+
+
+def _end_with(parent_id: int, folder: Path) -> None:
+    """A parent that was killed cannot stop us, so watch for that. The compilers end too."""
+    while os.getppid() == parent_id:
+        time.sleep(0.1)
+    shutil.rmtree(folder, ignore_errors=True)
+    os.killpg(os.getpid(), signal.SIGKILL)
+
+
+if __name__ == "__main__":
+    _, _task, _index, _folder, _parent_id = sys.argv
+    threading.Thread(target=_end_with, args=(int(_parent_id), Path(_folder)), daemon=True).start()
+    gc.set_threshold(100_000)  # its parsers make millions of objects
+    generate(_task, int(_index), Path(_folder))
