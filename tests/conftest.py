@@ -1,7 +1,15 @@
 import os
+import sys
+from typing import NamedTuple
 
 import hypothesis
 import pytest
+
+import longplay
+from longplay.cli.main import main
+from longplay.runner import line
+from tests.support.runs import plugin
+from tests.support.server import serving
 
 IN_CI = os.environ.get("CI", "").lower() == "true"
 
@@ -13,6 +21,51 @@ hypothesis.settings.register_profile(
     suppress_health_check=[hypothesis.HealthCheck.too_slow],
 )
 hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """An empty working folder."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setattr(line, "FIRST_WAIT_S", 0.001)
+    with serving() as server:
+        yield server
+
+
+@pytest.fixture
+def play(here, server):
+    """`longplay.run`, by default for one episode of a tiny game against `server`."""
+
+    def play(**settings):
+        usual = {"model": "vllm/maker/m", "base_url": server.url, "game": plugin("Walk")}
+        return longplay.run(**(usual | {"task": "near", "quiet": True} | settings))
+
+    return play
+
+
+class Ended(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def command(here, monkeypatch, capsys):
+    """The `longplay` command, in this process."""
+
+    def command(*arguments):
+        monkeypatch.setattr(sys, "argv", ["longplay", *map(str, arguments)])
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return Ended(ended.value.code, *capsys.readouterr())
+
+    return command
 
 
 def pytest_collection_modifyitems(config, items):

@@ -1,11 +1,14 @@
 """Measures how well language and vision models play long games, and shows why."""
 
+from longplay.analysis.results import Results
+from longplay.api import report, run
 from longplay.core.errors import Failure, InputError, ModelError
 from longplay.core.game import Game, GameOptions, Observation, Step
 from longplay.core.make import make
 from longplay.core.messages import Message, Picture, Reply, Request, Tool, ToolCall, Usage
 from longplay.core.model import Model
 from longplay.core.strategy import Ask, Decision, Strategy, StrategyOptions, Turn
+from longplay.runner.conformance.checks import check_game
 
 __all__ = [
     "Ask",
@@ -21,6 +24,7 @@ __all__ = [
     "Picture",
     "Reply",
     "Request",
+    "Results",
     "Step",
     "Strategy",
     "StrategyOptions",
@@ -28,5 +32,8 @@ __all__ = [
     "ToolCall",
     "Turn",
     "Usage",
+    "check_game",
     "make",
+    "report",
+    "run",
 ]

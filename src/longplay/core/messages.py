@@ -54,6 +54,9 @@ class Message(msgspec.Struct, frozen=True):
     tool_calls: tuple[ToolCall, ...] = ()
     # In a "tool" message: the call that it answers.
     tool_call_id: str = ""
+    # In an "assistant" message: the `raw` of its reply. The provider that wrote it sends that turn
+    # back unchanged, as signed reasoning needs. Leave it out once earlier history has changed.
+    native: Any = None
 
     @property
     def parts(self) -> tuple[str | Picture, ...]:
@@ -66,6 +69,9 @@ class Sampling(msgspec.Struct, frozen=True, omit_defaults=True):
     temperature: Annotated[float, msgspec.Meta(ge=0, le=100)] | None = None
     max_tokens: Positive | None = None
     reasoning_effort: str | None = None
+    thinking_budget: Annotated[int, msgspec.Meta(ge=-1)] | None = None  # tokens
+    # Further fields of the provider's own request, merged into it at every depth.
+    extra_body: dict[str, Any] | None = None
 
 
 class Choices(msgspec.Struct, frozen=True):
@@ -86,7 +92,12 @@ class Request(msgspec.Struct, frozen=True):
     tools: Sequence[Tool] = ()
     # The reply that the strategy would read as a given action. Models that pick moves use it.
     answer_for: Callable[[str], Message] = plain_answer
-    # The runner fills in these two.
+    # How many leading text parts and pictures, counted through the messages, a later request of
+    # this episode will begin with too. Providers put their cache breakpoints by it. There may be
+    # several such lengths, shortest first.
+    reused_parts: Sequence[int] = ()
+    # The runner fills in these three. `conversation` is the same throughout an episode.
+    conversation: str = ""
     sampling: Sampling = Sampling()
     choices: Choices | None = None
 
@@ -96,7 +107,8 @@ class Usage(msgspec.Struct, frozen=True):
 
     input_tokens: int | None = None  # cached ones included
     output_tokens: int | None = None  # reasoning included
-    cached_tokens: int | None = None
+    cached_tokens: int | None = None  # read from the provider's cache
+    cache_write_tokens: int | None = None
     reasoning_tokens: int | None = None
     input_cost: float | None = None  # US dollars
     output_cost: float | None = None
@@ -114,3 +126,7 @@ class Reply(msgspec.Struct, frozen=True):
     served_by: str | None = None
     # The provider's own JSON, for the record.
     raw: Any = None
+
+    def as_message(self) -> Message:
+        """The turn to put before the answers to this reply's tool calls."""
+        return Message("assistant", self.text, self.tool_calls, native=self.raw)

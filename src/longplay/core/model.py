@@ -1,9 +1,9 @@
 """The interface of a provider of models."""
 
 from abc import abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from longplay.core.errors import InputError
 from longplay.core.messages import Choices, Reply, Request, Sampling
@@ -16,6 +16,8 @@ class Connection:
 
     base_url: str | None = None
     api_key: str | None = field(default=None, repr=False)
+    # Further HTTP headers. Any of them may be a secret.
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     timeout_s: float = 600.0
 
 
@@ -27,6 +29,12 @@ class Model(Plugin):
 
     # The sampling settings that mean something here. The runner passes on no others.
     sampling_settings: ClassVar[Collection[str]] = Sampling.__struct_fields__
+    # Whether a plan's `base_url` and `api_key` are meant for this provider.
+    has_server: ClassVar[bool] = True
+    # The environment variables that the runner reads `connection.api_key` from, if none is given.
+    key_variables: ClassVar[Sequence[str]] = ()
+    # This provider's id in the genai-prices catalogue, if it has one.
+    price_catalogue: ClassVar[str | None] = None
     # The most requests that are worth having in flight, if there is such a limit.
     max_concurrency: ClassVar[int | None] = None
 
@@ -48,6 +56,10 @@ class Model(Plugin):
 
     async def close(self) -> None:
         """Release what `open` took."""
+
+    def takes_from_protocol(self, sampling: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Those of a protocol's sampling settings that this model's API has."""
+        return {key: value for key, value in sampling.items() if key in self.sampling_settings}
 
     def can_play(self, has_expert: bool) -> bool:
         """Whether to plan episodes in a task that has, or lacks, a scripted expert."""

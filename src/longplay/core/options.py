@@ -26,13 +26,33 @@ _TYPE_WORDS = {
 
 def read_options(kind: type[S], given: Mapping[str, Any], owner: str) -> S:
     """Check `given` against the fields of `kind`. `owner` says whose they are, in errors."""
-    for key in given:
-        if key not in kind.__struct_fields__:
-            raise unknown(f"{owner} option", key, kind.__struct_fields__)
     try:
-        return msgspec.convert(dict(given), kind, strict=False)
+        return msgspec.convert(by_field(kind, given, owner), kind, strict=False)
     except msgspec.ValidationError as error:
         raise InputError(_in_plain_words(str(error), owner)) from None
+
+
+def by_field(
+    kind: type[msgspec.Struct],
+    given: Mapping[str, Any],
+    owner: str,
+    aliases: Mapping[str, str] | None = None,
+) -> dict[str, Any]:
+    """`given` under the names of the fields of `kind`, however its keys are spelt."""
+    fields = {usual_key(name): name for name in kind.__struct_fields__} | dict(aliases or {})
+    keys: dict[str, str] = {}
+    for key in given:
+        field = fields.get(usual_key(str(key)))
+        if field is None:
+            raise unknown(f"{owner} option", key, fields)
+        if keys.setdefault(field, key) != key:
+            raise InputError(f"The {owner} has both {keys[field]!r} and {key!r}. Keep one.")
+    return {field: given[key] for field, key in keys.items()}
+
+
+def usual_key(key: str) -> str:
+    """`Max-Steps` and `--max-steps` are `max_steps`."""
+    return key.strip().lstrip("-").lower().replace("-", "_").replace(" ", "_")
 
 
 def differences(options: msgspec.Struct, usual: msgspec.Struct) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 import msgspec
 
 from longplay.core.errors import InputError
-from longplay.core.options import read_options
+from longplay.core.options import by_field, read_options
 from longplay.core.prompts import Prompts, template_files
 from longplay.core.protocols import ByProtocol, values_under
 from longplay.core.text_files import read_text
@@ -60,7 +60,8 @@ class Configurable(Plugin):
 
     @classmethod
     def options_under(cls, protocol: str, overrides: Mapping[str, Any]) -> Any:
-        values = {**values_under(protocol, cls.protocols), **overrides}
+        own = by_field(cls.Options, overrides, cls.name)
+        values = {**values_under(protocol, cls.protocols), **own}
         return read_options(cls.Options, values, cls.name)
 
     @classmethod

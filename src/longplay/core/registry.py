@@ -7,10 +7,11 @@ import functools
 import hashlib
 import importlib.metadata
 import inspect
+import logging
 import re
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
@@ -68,12 +69,25 @@ class Registry(Generic[P]):
             ) from None
         return Found(self._checked(loaded, reference))
 
-    def working(self) -> Iterator[type[P]]:
+    def find_all(self, references: Iterable[str]) -> dict[str, Found[P]]:
+        """By their own names, under which results are stored."""
+        all_found: dict[str, Found[P]] = {}
+        for found in map(self.find, references):
+            if all_found.setdefault(found.cls.name, found) != found:
+                raise InputError(
+                    f"Two different {self.plural} are named {found.cls.name!r}. "
+                    "Set `name` in one of the classes."
+                )
+        return all_found
+
+    def working(self, warn: bool = False) -> Iterator[type[P]]:
         """Each installed class that loads, once. A broken package must not spoil the others."""
         for name in self.names():
             try:
                 cls = self.find(name).cls
-            except InputError:
+            except InputError as error:
+                if warn:
+                    logging.getLogger("longplay").warning(f"{error} It is left out.")
                 continue
             if cls.name == name:
                 yield cls

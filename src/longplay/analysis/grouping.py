@@ -1,0 +1,84 @@
+"""Sorts episodes into rows. Those whose score-affecting settings differ never share one."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from longplay.core.game import Seed
+from longplay.records.config import Setup
+from longplay.records.reader import Run, Stored
+
+# A game and the identity of its settings.
+Variant = tuple[str, str]
+
+
+@dataclass
+class Group:
+    """The episodes of one row."""
+
+    # The latest, which has the label that the user gave last.
+    setup: Setup
+    # One setup for each game.
+    games: dict[str, Setup] = field(default_factory=dict)
+    # The game, task and seed of every episode that was planned or begun, by its id.
+    episodes: dict[str, tuple[str, str, Seed]] = field(default_factory=dict)
+    runs: list[Run] = field(default_factory=list)
+
+    def add(self, setup: Setup, episodes: Iterable[tuple[str, Seed]]) -> None:
+        self.setup = self.games[setup.game] = setup
+        self.episodes.update(
+            {episode: (setup.game, setup.task, seed) for episode, seed in episodes}
+        )
+
+
+def groups_of(stored: Stored) -> list[Group]:
+    """A row joins all of a player's games. Changed game options make a row for their plan."""
+    unusual = _unusual_variants(
+        [*(run.config for run in stored.runs), *(setup for plan in stored.plans for setup in plan)]
+    )
+    groups: dict[tuple[str, frozenset[Variant]], Group] = {}
+
+    def group_for(setups: Sequence[Setup]) -> Group:
+        player = setups[0].player_identity
+        key = player, frozenset(map(_variant, setups)).intersection(unusual[player])
+        return groups.setdefault(key, Group(setups[0]))
+
+    for plan in stored.plans:
+        by_player = defaultdict(list)
+        for setup in plan:
+            by_player[setup.player_identity].append(setup)
+        for setups in by_player.values():
+            group = group_for(setups)
+            for setup in setups:
+                seeds = (seed for seed, _ in setup.episodes)
+                group.add(setup, zip(setup.episode_ids(), seeds, strict=True))
+
+    planned = {episode for group in groups.values() for episode in group.episodes}
+    # A copy of a folder is the same play, and counts once.
+    runs: dict[str, dict[str, Run]] = defaultdict(dict)
+    for run in sorted(stored.runs, key=lambda run: run.stats is not None):
+        runs[run.config.id][run.folder.name] = run
+        if run.config.id not in planned:
+            group_for([run.config]).add(run.config, [(run.config.id, run.config.seed)])
+    for group in groups.values():
+        group.runs = [run for episode in group.episodes for run in runs[episode].values()]
+    return list(groups.values())
+
+
+def _variant(setup: Setup) -> Variant:
+    return setup.game, setup.game_settings.identity
+
+
+def _unusual_variants(setups: Iterable[Setup]) -> dict[str, set[Variant]]:
+    """By player: all variants but a game's only one with its own options and prompts."""
+    unusual: dict[str, set[Variant]] = defaultdict(set)
+    plain: dict[tuple[str, str], set[Variant]] = defaultdict(set)
+    for setup in setups:
+        if setup.game_settings.overrides or setup.game_settings.custom_prompts:
+            unusual[setup.player_identity].add(_variant(setup))
+        else:
+            plain[setup.player_identity, setup.game].add(_variant(setup))
+    for (player, _), variants in plain.items():
+        if len(variants) > 1:
+            unusual[player] |= variants
+    return unusual

@@ -1,0 +1,64 @@
+"""Names each row by what sets it apart."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from longplay.analysis.grouping import Group
+from longplay.records.config import Settings, digest
+
+_LONGEST_VALUE = 24
+
+
+def labels_of(groups: list[Group]) -> list[str]:
+    """For each group: the user's label, or else the settings that are not the protocol's."""
+    labels = [group.setup.label or ",".join(_differences(group)) for group in groups]
+    # Each step is taken only by rows that could not be told apart before it.
+    for more in (_settings_behind_label, _limits, _fingerprint):
+        names = [_name(group, label) for group, label in zip(groups, labels, strict=True)]
+        uses = Counter(names)
+        labels = [
+            ",".join(filter(None, [label, *more(group)])) if uses[name] > 1 else label
+            for group, label, name in zip(groups, labels, names, strict=True)
+        ]
+    return labels
+
+
+def _name(group: Group, label: str) -> tuple[str, ...]:
+    return group.setup.model, group.setup.strategy, group.setup.protocol, label
+
+
+def _differences(group: Group) -> Iterator[str]:
+    yield from _changed("", group.setup.model_settings)
+    yield from _changed("", group.setup.strategy_settings)
+    for game, setup in sorted(group.games.items()):
+        yield from _changed(f"{game}.", setup.game_settings)
+
+
+def _changed(prefix: str, settings: Settings) -> Iterator[str]:
+    for key, value in sorted(settings.overrides.items()):
+        yield f"{prefix}{key}={_short(value)}"
+    if settings.custom_prompts:
+        yield f"{prefix}prompts={str(settings.prompts_sha256)[:6]}"
+
+
+def _short(value: Any) -> str:
+    text = value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
+    return text if len(text) <= _LONGEST_VALUE else digest(value)[:6]
+
+
+def _settings_behind_label(group: Group) -> Iterator[str]:
+    if group.setup.label:
+        yield from _differences(group)
+
+
+def _limits(group: Group) -> Iterator[str]:
+    if group.setup.max_steps is not None:
+        yield f"max_steps={group.setup.max_steps}"
+
+
+def _fingerprint(group: Group) -> Iterator[str]:
+    """For rows that differ in a version, or in the source or prompts of a plugin."""
+    games = sorted(setup.game_settings.identity for setup in group.games.values())
+    yield f"code={digest([group.setup.player_identity, games])[:6]}"

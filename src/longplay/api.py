@@ -1,0 +1,67 @@
+"""The commands `run` and `report` as functions."""
+
+import os
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from longplay.analysis.results import Results
+from longplay.core import figures
+from longplay.core.errors import InputError
+from longplay.records.reader import read_planned, read_results
+from longplay.runner.assignments import assignments_of
+from longplay.runner.coordinator import carry_out
+from longplay.runner.display import display_on_stderr
+from longplay.runner.dry_run import describe
+from longplay.runner.plan import Plan, read_plan
+from longplay.runner.scheduler import BAD_INPUT, BUG, Setback
+from longplay.runner.work import jobs_of
+
+_MOST_REASONS_TOLD = 5
+
+
+def run(
+    plan: str | os.PathLike[str] | None = None, *, quiet: bool = False, **settings: Any
+) -> Results:
+    """Plays a plan, or what is left of it, and returns the results of its episodes.
+
+    `plan` is a YAML file. The keywords are a plan's keys, and replace the file's. Episodes that
+    fail are counted in `unfinished`; bad input raises InputError. `quiet` hides the progress.
+    """
+    return run_plan(read_plan(plan, settings), quiet)
+
+
+def run_plan(plan: Plan, quiet: bool) -> Results:
+    with display_on_stderr(quiet) as display:
+        assignments = assignments_of(plan)
+        if plan.dry_run:
+            print(describe(jobs_of(assignments, plan.runs_folder)))
+            setbacks = []
+        else:
+            setbacks = carry_out(plan, assignments, display)
+    for setback in setbacks:
+        if setback.why.reason == BAD_INPUT:
+            raise InputError(f"{setback.job.assignment.player.title}: {setback.why.message}")
+    stored = read_planned(plan.runs_folder, [assignment.planned for assignment in assignments])
+    return Results.of(stored, _reasons(setbacks))
+
+
+def report(*paths: str | os.PathLike[str]) -> Results:
+    """The results in these folders, at any depth; by default, in `runs`."""
+    places = [Path(path).expanduser() for path in paths] or [Plan().runs_folder]
+    results = Results.of(read_results(places))
+    if not results.rows:
+        where = ", ".join(map(str, places))
+        why = results.problems[0] if results.problems else "`longplay run` makes some."
+        raise InputError(f"There are no results in {where}. {why}")
+    return results
+
+
+def _reasons(setbacks: list[Setback]) -> list[str]:
+    counts = Counter((s.job.assignment.player.title, s.why.message) for s in setbacks)
+    examples = {s.why.message: s.folder for s in setbacks if s.why.reason == BUG}
+    return [
+        f"{model} left {figures.counted(count, 'episode')} unfinished: {message}"
+        + (f" See {examples[message]}" if examples.get(message) else "")
+        for (model, message), count in counts.most_common(_MOST_REASONS_TOLD)
+    ]

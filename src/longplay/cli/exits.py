@@ -1,0 +1,71 @@
+"""Turns what came of a command into a message and an exit status."""
+
+import contextlib
+import io
+import os
+import re
+import sys
+from typing import NoReturn
+
+from cyclopts import App, CycloptsError
+
+from longplay.analysis.results import Results
+from longplay.core.errors import InputError
+from longplay.core.printable import printable
+
+DONE, UNFINISHED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
+
+GO_ON = "Give the same command again to go on. Recorded replies are not asked for again."
+
+
+def run_and_exit(app: App) -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        status = (
+            app(sys.argv[1:], print_error=False, exit_on_error=False, result_action="return_value")
+            or DONE
+        )
+        sys.stdout.flush()
+    except CycloptsError as error:
+        error.verbose = False
+        status = _fail(_without_keys(" ".join(str(error).split())), BAD_INPUT)
+    except InputError as error:
+        status = _fail(str(error), BAD_INPUT)
+    except KeyboardInterrupt:
+        tell(f"Interrupted. {GO_ON}")
+        status = INTERRUPTED
+    except BrokenPipeError:
+        # The reader, such as `head`, has all that it wants. Python must not flush again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = DONE
+    except OSError as error:
+        status = _fail(f"Cannot use {error.filename or 'a file'}: {error.strerror}.", UNFINISHED)
+    sys.exit(status)
+
+
+def show(results: Results, as_json: bool = False) -> None:
+    print(results.to_json() if as_json else results, flush=True)
+    for problem in results.problems:
+        tell(problem)
+
+
+def tell(message: str) -> None:
+    with contextlib.suppress(OSError):
+        print(printable(message), file=sys.stderr)
+
+
+def _fail(message: str, status: int) -> int:
+    tell(f"Error: {message}")
+    return status
+
+
+def _without_keys(message: str) -> str:
+    """The parser quotes what it does not understand, which may be `--api_kye=SECRET`."""
+    for before, word in zip(["", *sys.argv], sys.argv, strict=False):
+        flag, equals, value = word.partition("=")
+        if not (equals and flag.startswith("-")):
+            flag, value = before, word
+        if len(value) >= 8 and re.match(r"-.*(api|key|url|header)", flag, re.IGNORECASE):
+            message = message.replace(value, "[hidden]")
+    return message

@@ -1,0 +1,83 @@
+from typing import Annotated
+
+from cyclopts import Group, Parameter
+
+from longplay import api
+from longplay.cli import exits
+from longplay.runner.plan import Plan, read_plan
+
+_WHAT = Parameter(group=Group("What to play", sort_key=1))
+_RULES = Parameter(group=Group("Settings that affect scores", sort_key=2))
+_HOW = Parameter(group=Group("Settings that do not", sort_key=3))
+
+
+def run(
+    plan: str | None = None,
+    /,
+    *,
+    model: Annotated[list[str] | None, _WHAT] = None,
+    strategy: Annotated[list[str] | None, _WHAT] = None,
+    suite: Annotated[list[str] | None, _WHAT] = None,
+    game: Annotated[list[str] | None, _WHAT] = None,
+    task: Annotated[list[str] | None, _WHAT] = None,
+    seed: Annotated[list[str] | None, _WHAT] = None,
+    episodes: Annotated[int | None, _WHAT] = None,
+    repeats: Annotated[int | None, _WHAT] = None,
+    protocol: Annotated[str | None, _RULES] = None,
+    max_steps: Annotated[int | None, _RULES] = None,
+    history: Annotated[int | None, _RULES] = None,
+    images: Annotated[int | None, _RULES] = None,
+    temperature: Annotated[float | None, _RULES] = None,
+    max_tokens: Annotated[int | None, _RULES] = None,
+    reasoning_effort: Annotated[str | None, _RULES] = None,
+    prompts: Annotated[str | None, _RULES] = None,
+    base_url: Annotated[str | None, _HOW] = None,
+    api_key: Annotated[str | None, _HOW] = None,
+    timeout: Annotated[float | None, _HOW] = None,
+    retries: Annotated[int | None, _HOW] = None,
+    concurrency: Annotated[int | None, _HOW] = None,
+    screenshots: Annotated[bool | None, _HOW] = None,
+    runs: Annotated[str | None, _HOW] = None,
+    dry_run: Annotated[bool | None, _HOW] = None,
+) -> int:
+    """Play a plan, or what is left of it, and print the leaderboard.
+
+    Args:
+        plan: A YAML file whose keys are these flags' names. Flags replace its values.
+        model: provider/name; repeatable. Default: a small model that runs on this machine.
+        strategy: A name or file.py:Name; repeatable. Default: naive.
+        suite: A named set of tasks, such as balrog or quick.
+        game: A name or file.py:Name; repeatable.
+        task: A task's name, or a pattern with *; repeatable.
+        seed: Play this seed; repeatable. Default: the same first seeds for everyone.
+        episodes: Seeds per task. Default: the game's own number.
+        repeats: Plays per seed. Default: 1.
+        protocol: standard (the default), or classic to compare with published scores.
+        max_steps: End each episode after this many steps.
+        history: How many recent observations the model sees. Default: 16.
+        images: How many recent pictures the model sees. Default: 0.
+        temperature: Sampling temperature.
+        max_tokens: The most output tokens in a reply.
+        reasoning_effort: Such as low, medium or high.
+        prompts: A folder of templates to use in place of the built-in ones.
+        base_url: The server's address, such as http://localhost:8000/v1.
+        api_key: The server's key. The provider's variable keeps it out of your shell's history.
+        timeout: Seconds to wait for a reply before trying again. Default: 600.
+        retries: How often to try a failed request again. Default: 7.
+        concurrency: Episodes in flight for each model. Default: 32.
+        screenshots: Keep a picture of every step.
+        runs: Where the records go. Default: runs.
+        dry_run: Say what would be played, and stop.
+    """
+    flags = {name: value for name, value in locals().items() if name != "plan"}
+    return play(read_plan(plan, flags))
+
+
+def play(plan: Plan) -> int:
+    results = api.run_plan(plan, quiet=False)
+    if plan.dry_run:
+        return exits.DONE
+    exits.show(results)
+    if results.unfinished:
+        exits.tell(exits.GO_ON)
+    return exits.UNFINISHED if results.unfinished else exits.DONE

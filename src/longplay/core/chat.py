@@ -1,0 +1,178 @@
+"""The Chat Completions shape: the record of every provider, and the wire format of many."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from longplay.core.messages import Message, Picture, Reply, Request, Stop, Tool, ToolCall, Usage
+
+Json = dict[str, Any]
+
+_STOPS: dict[str, Stop] = {"length": "cut_off", "content_filter": "blocked"}
+_FINISH_REASONS = {stop: reason for reason, stop in _STOPS.items()}
+
+
+def request_body(model: str, request: Request, url_of: Callable[[Picture], str]) -> Json:
+    """Only what was asked for is in it: servers refuse fields that they do not know."""
+    body: Json = {"model": model, "messages": [_message(each, url_of) for each in request.messages]}
+    if request.tools:
+        body["tools"] = [_tool(tool) for tool in request.tools]
+    body.update(msgspec.to_builtins(request.sampling))
+    return body
+
+
+def _message(message: Message, url_of: Callable[[Picture], str]) -> Json:
+    content: Any = message.content
+    if not isinstance(content, str):
+        content = [_part(part, url_of) for part in content]
+    body = {"role": message.role, "content": content}
+    if message.tool_calls:
+        body["tool_calls"] = [_tool_call(call) for call in message.tool_calls]
+    if message.tool_call_id:
+        body["tool_call_id"] = message.tool_call_id
+    return body
+
+
+def _part(part: str | Picture, url_of: Callable[[Picture], str]) -> Json:
+    if isinstance(part, str):
+        return {"type": "text", "text": part}
+    return {"type": "image_url", "image_url": {"url": url_of(part)}}
+
+
+def _tool(tool: Tool) -> Json:
+    return {"type": "function", "function": msgspec.to_builtins(tool)}
+
+
+def _tool_call(call: ToolCall) -> Json:
+    function = {"name": call.name, "arguments": call.arguments}
+    return {"id": call.id, "type": "function", "function": function}
+
+
+def reply_body(reply: Reply) -> Json:
+    message: Json = {"role": "assistant", "content": reply.text}
+    if reply.reasoning:
+        message["reasoning"] = reply.reasoning
+    if reply.tool_calls:
+        message["tool_calls"] = [_tool_call(call) for call in reply.tool_calls]
+    finish_reason = _FINISH_REASONS.get(reply.stop, "tool_calls" if reply.tool_calls else "stop")
+    usage = reply.usage
+    body = {
+        "object": "chat.completion",
+        "model": reply.served_model,
+        "provider": reply.served_by,
+        "choices": [{"index": 0, "message": message, "finish_reason": finish_reason}],
+        "usage": {
+            "prompt_tokens": usage.input_tokens,
+            "completion_tokens": usage.output_tokens,
+            "prompt_tokens_details": {
+                "cached_tokens": usage.cached_tokens,
+                "cache_write_tokens": usage.cache_write_tokens,
+            },
+            "completion_tokens_details": {"reasoning_tokens": usage.reasoning_tokens},
+            "cost": usage.total_cost,
+            "cost_details": {
+                "upstream_inference_prompt_cost": usage.input_cost,
+                "upstream_inference_completions_cost": usage.output_cost,
+            },
+        },
+    }
+    return _without_unknowns(body)
+
+
+def _without_unknowns(body: Json) -> Json:
+    known = {k: _without_unknowns(v) if isinstance(v, dict) else v for k, v in body.items()}
+    return {key: value for key, value in known.items() if value is not None and value != {}}
+
+
+def read_reply(body: Any) -> Reply | None:
+    """The reply in a body of any shape, or None if the model said nothing in it."""
+    choice = dig(body, "choices", 0)
+    message = dig(choice, "message")
+    if not isinstance(message, dict) or choice.get("finish_reason") in ("error", "abort"):
+        return None
+    content = message.get("content")
+    text, thought = _split_thinking(_text_of(content, "text"))
+    reasoning = (
+        _string(message.get("reasoning"))
+        or _string(message.get("reasoning_content"))
+        or _text_of(content, "thinking")
+        or thought
+    )
+    calls = message.get("tool_calls")
+    tool_calls = tuple(map(_read_tool_call, calls)) if isinstance(calls, list) else ()
+    stop = _STOPS.get(_string(choice.get("finish_reason")), "complete")
+    if message.get("refusal"):
+        stop = "blocked"
+    # An empty string is the model's answer. Null, with no sign that it ran, is a server's fault.
+    if not (isinstance(content, str | list) or reasoning or tool_calls or stop != "complete"):
+        return None
+    return Reply(
+        text,
+        reasoning,
+        tool_calls,
+        stop,
+        _read_usage(body.get("usage")),
+        served_model=_string(body.get("model")) or None,
+        served_by=_string(body.get("provider")) or None,
+        raw=body,
+    )
+
+
+def _text_of(content: Any, kind: str) -> str:
+    """The text, or the thinking, in a content that is a string or a list of typed parts."""
+    if isinstance(content, list):
+        return "".join(_text_of(dig(part, kind), "text") for part in content)
+    return _string(content) if kind == "text" else ""
+
+
+def _split_thinking(content: str) -> tuple[str, str]:
+    # A chat template may have opened the tag itself, and a cut-off reply never closes it.
+    thought, _, answer = content.rpartition("</think>")
+    answer, _, unfinished = answer.partition("<think>")
+    return answer, (thought.replace("<think>", "") + unfinished).strip()
+
+
+def _read_tool_call(call: Any) -> ToolCall:
+    arguments = dig(call, "function", "arguments")
+    if isinstance(arguments, dict):
+        arguments = msgspec.json.encode(arguments).decode()
+    name = _string(dig(call, "function", "name"))
+    return ToolCall(name, _string(arguments), _string(dig(call, "id")))
+
+
+def _read_usage(usage: Any) -> Usage:
+    return Usage(
+        input_tokens=_count(dig(usage, "prompt_tokens")),
+        output_tokens=_count(dig(usage, "completion_tokens")),
+        cached_tokens=_count(dig(usage, "prompt_tokens_details", "cached_tokens")),
+        cache_write_tokens=_count(dig(usage, "prompt_tokens_details", "cache_write_tokens")),
+        reasoning_tokens=_count(dig(usage, "completion_tokens_details", "reasoning_tokens")),
+        input_cost=_amount(dig(usage, "cost_details", "upstream_inference_prompt_cost")),
+        output_cost=_amount(dig(usage, "cost_details", "upstream_inference_completions_cost")),
+        total_cost=_amount(dig(usage, "cost")),
+    )
+
+
+def dig(value: Any, *path: str | int) -> Any:
+    """The item at `path` in untrusted JSON, or None if any step of the way is missing."""
+    for key in path:
+        if isinstance(key, str):
+            value = value.get(key) if isinstance(value, dict) else None
+        else:
+            value = value[key] if isinstance(value, list) and len(value) > key else None
+    return value
+
+
+def _string(value: Any) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def _amount(value: Any) -> float | None:
+    return float(value) if type(value) in (int, float) and 0 <= value < 1e15 else None
+
+
+def _count(value: Any) -> int | None:
+    amount = _amount(value)
+    return None if amount is None else math.ceil(amount)

@@ -1,0 +1,39 @@
+"""Players that need no network: the floor and the ceiling of a leaderboard."""
+
+import random
+
+from longplay.core.errors import unknown
+from longplay.core.messages import Reply, Request, Usage
+from longplay.core.model import Connection, Model, choices_in, legal_actions_in
+
+_NAMES = ("random", "expert")
+_FREE = Usage(input_tokens=0, output_tokens=0, input_cost=0.0, output_cost=0.0, total_cost=0.0)
+
+
+class Baseline(Model):
+    """baseline/random picks any legal action; baseline/expert is the game's scripted player."""
+
+    name = "baseline"
+    sampling_settings = ()
+    has_server = False
+
+    def __init__(self, model_name: str, connection: Connection) -> None:
+        if model_name not in _NAMES:
+            known = [f"{self.name}/{name}" for name in _NAMES]
+            raise unknown("model", f"{self.name}/{model_name}", known)
+        super().__init__(model_name, connection)
+        self._is_expert = model_name == "expert"
+        self.caveat = "sees the true state" if self._is_expert else ""
+
+    def can_play(self, has_expert: bool) -> bool:
+        return has_expert or not self._is_expert
+
+    async def reply(self, request: Request) -> Reply:
+        choices = choices_in(request)
+        if self._is_expert:
+            action = choices.expert_action()
+        else:
+            action = random.Random(choices.seed).choice(legal_actions_in(request))
+        answer = request.answer_for(action)
+        text = "".join(part for part in answer.parts if isinstance(part, str))
+        return Reply(text, tool_calls=answer.tool_calls, usage=_FREE, served_model=self.model_name)

@@ -1,0 +1,83 @@
+"""`config.json`: which episode a run folder holds, and all that is needed to repeat it."""
+
+import hashlib
+import json
+from typing import Any
+
+import msgspec
+
+from longplay.core.game import Seed
+
+# The version of the run folder's and the saved plan's format.
+FORMAT = 1
+
+
+class Settings(msgspec.Struct, frozen=True):
+    """How a provider, a strategy or a game was set."""
+
+    version: str
+    # Every value in force, and those among them that are not the protocol's own.
+    options: dict[str, Any]
+    overrides: dict[str, Any]
+    # For a plugin given as a file.
+    source_sha256: str | None = None
+    prompts_sha256: str | None = None
+    custom_prompts: bool = False
+
+    @property
+    def identity(self) -> str:
+        # Overrides, not all options: an option added in a later release must not orphan old runs.
+        return digest([self.version, self.overrides, self.source_sha256, self.prompts_sha256])
+
+
+class Setup(msgspec.Struct, frozen=True, kw_only=True):
+    """All that the episodes of one model and strategy on one task have in common."""
+
+    model: str
+    strategy: str
+    game: str
+    task: str
+    protocol: str
+    version: str
+    max_steps: int | None
+    model_settings: Settings
+    strategy_settings: Settings
+    game_settings: Settings
+    # These two are for display, and no part of the identity.
+    label: str | None = None
+    caveat: str = ""
+
+    @property
+    def player_identity(self) -> str:
+        """What the episodes of one leaderboard row share, whatever their game."""
+        parts = [self.model_settings.identity, self.strategy_settings.identity]
+        return digest(
+            [self.version, self.protocol, self.max_steps, self.model, self.strategy, *parts]
+        )
+
+    @property
+    def identity(self) -> str:
+        return digest([self.player_identity, self.game, self.task, self.game_settings.identity])
+
+
+class Config(Setup, frozen=True, kw_only=True):
+    format: int
+    id: str
+    seed: Seed
+    repeat: int
+    take_screenshots: bool
+    base_url: str | None
+    packages: dict[str, str]
+    # BalatroLLM's keys, which other games leave empty.
+    deck: str | None = None
+    stake: int | None = None
+    challenge: str | None = None
+    use_default_paths: bool = False
+
+
+def episode_id(setup_identity: str, seed: Seed, repeat: int) -> str:
+    return digest([setup_identity, seed, repeat])[:24]
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,136 @@
+"""The lines of `requests.jsonl`, `responses.jsonl` and `gamestates.jsonl`."""
+
+import time
+from typing import Any
+
+import msgspec
+
+from longplay.core import chat
+from longplay.core.errors import ModelError
+from longplay.core.game import Ending, Game, Observation, Step
+from longplay.core.messages import Reply
+from longplay.core.options import as_json
+from longplay.core.strategy import Decision
+
+
+def now_ms() -> int:
+    return time.time_ns() // 1_000_000
+
+
+class RequestLine(msgspec.Struct, frozen=True, kw_only=True):
+    custom_id: str
+    method: str = "POST"
+    url: str = "/v1/chat/completions"
+    body: dict[str, Any]
+
+
+class Response(msgspec.Struct, frozen=True):
+    request_id: str  # when the request was sent, in Unix milliseconds
+    status_code: int
+    body: dict[str, Any]
+
+
+class Problem(msgspec.Struct, frozen=True):
+    code: str
+    message: str
+
+    @classmethod
+    def of(cls, error: ModelError) -> "Problem":
+        return cls(error.failure.value, str(error))
+
+
+class ResponseLine(msgspec.Struct, frozen=True, omit_defaults=True):
+    id: str  # when it was answered, in Unix milliseconds
+    custom_id: str
+    response: Response
+    error: Problem | None
+    # The provider's own reply, where `response.body` is a translation of it.
+    raw: Any = None
+    failed_attempts: tuple[Problem, ...] = ()
+
+    @classmethod
+    def of_reply(
+        cls, custom_id: str, sent_ms: int, reply: Reply, failed_attempts: tuple[Problem, ...]
+    ) -> "ResponseLine":
+        if chat.read_reply(reply.raw) == reply:
+            body, raw = reply.raw, None
+        else:
+            body, raw = as_json(chat.reply_body(reply)), reply.raw
+        response = Response(str(sent_ms), 200, body)
+        return cls(str(now_ms()), custom_id, response, None, raw, failed_attempts)
+
+    @classmethod
+    def of_error(
+        cls, custom_id: str, sent_ms: int, error: ModelError, failed_attempts: tuple[Problem, ...]
+    ) -> "ResponseLine":
+        response = Response(str(sent_ms), error.status or 400, {})
+        return cls(str(now_ms()), custom_id, response, Problem.of(error), None, failed_attempts)
+
+    @property
+    def time_ms(self) -> int | None:
+        try:
+            return max(0, int(self.id) - int(self.response.request_id))
+        except ValueError:
+            return None
+
+
+class Outcome(msgspec.Struct, frozen=True, kw_only=True):
+    """What the game made of an action. A replay must give exactly this again."""
+
+    step: int
+    action: str | None
+    accepted: bool
+    fallback: str | None
+    refusal: str
+    reward: float
+    progress: float
+    ending: Ending | None
+    # The game's structured state, with its text under `observation`; or else just the text.
+    game_state_after: dict[str, Any]
+    observation: Observation | None
+
+    @staticmethod
+    def of(number: int, action: str | None, step: Step, game: Game) -> "Outcome":
+        """For the opening state, give number 0, no action, and a Step of the first observation."""
+        state, progress = game.state, float(game.progress)
+        if not 0 <= progress <= 1:
+            raise ValueError(f"{game.name} gave the progress {progress}, which is not from 0 to 1")
+        return Outcome(
+            step=number,
+            action=action,
+            accepted=bool(step.valid),
+            fallback=step.fallback,
+            refusal=step.refusal,
+            reward=float(step.reward),
+            progress=progress,
+            ending=step.ending,
+            game_state_after=as_json(step.observation if state is None else dict(state)),
+            observation=None if state is None else step.observation,
+        )
+
+    def first_difference(self, other: "Outcome") -> str | None:
+        fields = Outcome.__struct_fields__
+        return next((name for name in fields if getattr(self, name) != getattr(other, name)), None)
+
+
+class StepLine(Outcome, frozen=True, kw_only=True):
+    # The last request made for this step, if any was.
+    custom_id: str | None
+    reasoning: str
+    # The action as a call, and the times, under BalatroLLM's names.
+    function: dict[str, Any]
+    timestamp_ms_before: int
+    timestamp_ms_after: int
+
+    @classmethod
+    def of_outcome(
+        cls, outcome: Outcome, decision: Decision | None, custom_id: str | None, started_ms: int
+    ) -> "StepLine":
+        return cls(
+            **msgspec.structs.asdict(outcome),
+            custom_id=custom_id,
+            reasoning=decision.reasoning if decision else "",
+            function={"name": decision.action if decision else "start_run", "arguments": {}},
+            timestamp_ms_before=started_ms,
+            timestamp_ms_after=now_ms(),
+        )

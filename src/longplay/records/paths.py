@@ -1,0 +1,83 @@
+"""Where things are in a runs folder. Any name gives a path that is legal and stays inside."""
+
+import datetime
+import hashlib
+import re
+from pathlib import Path
+
+from longplay.core.game import Seed
+from longplay.records.config import Setup
+
+CONFIG = "config.json"
+STRATEGY = "strategy.json"
+STATS = "stats.json"
+UNFINISHED = "unfinished.json"
+GAMESTATES = "gamestates.jsonl"
+REQUESTS = "requests.jsonl"
+RESPONSES = "responses.jsonl"
+LOG = "run.log"
+SCREENSHOTS = "screenshots"
+PLANS = "plans"
+LOCKS = ".locks"
+
+# Folders from a runs folder down to a run: version, strategy, vendor, model, run.
+RUN_DEPTH = 5
+
+_MAX_NAME_LENGTH = 64
+_UNSAFE = re.compile(r"[^A-Za-z0-9._+-]+")
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
+
+
+def model_folder(runs: Path, setup: Setup) -> Path:
+    provider, _, name = setup.model.partition("/")
+    maker, slash, rest = name.partition("/")
+    vendor, model = (maker, rest) if slash and rest and _plain(maker) == maker else (provider, name)
+    return runs.joinpath(*map(safe_name, (f"v{setup.version}", setup.strategy, vendor, model)))
+
+
+def new_run_folder(runs: Path, setup: Setup, seed: Seed) -> Path:
+    """Makes the folder. Its name is never shared, even by runs begun in one millisecond."""
+    parent = model_folder(runs, setup)
+    parent.mkdir(parents=True, exist_ok=True)
+    ending = f"{_plain(f'{setup.game}_{setup.task}')}__{_plain(str(seed))}"
+    moment = datetime.datetime.now()
+    while True:
+        folder = parent / f"{moment:%Y%m%d_%H%M%S}_{moment.microsecond // 1000:03d}_{ending}"
+        try:
+            folder.mkdir()
+        except FileExistsError:
+            moment += datetime.timedelta(milliseconds=1)
+        else:
+            return folder
+
+
+def safe_name(name: str) -> str:
+    """`name` itself if it can be a folder's name; else a likeness that no other name gets."""
+    plain = _plain(name)
+    if plain == name and not _WINDOWS_DEVICE.match(name):
+        return name
+    checksum = hashlib.sha256(name.encode(errors="backslashreplace")).hexdigest()[:8]
+    return f"{plain.replace('.', '-') if _WINDOWS_DEVICE.match(plain) else plain}~{checksum}"
+
+
+def _plain(name: str) -> str:
+    return _UNSAFE.sub("-", name)[:_MAX_NAME_LENGTH].strip(".-") or "unnamed"
+
+
+def request_id(number: int) -> str:
+    return f"request-{number:05d}"
+
+
+def request_number(custom_id: str) -> int:
+    return int(custom_id.removeprefix("request-"))
+
+
+def frame_path(step: int, first_request: int | None) -> str:
+    """Where the picture of the position before `step` is, relative to the run folder."""
+    name = f"step-{step:05d}" if first_request is None else request_id(first_request)
+    return f"{SCREENSHOTS}/{name}.png"
+
+
+def attachment_path(request: int, count: int) -> str:
+    """The same for a picture that a strategy made itself."""
+    return f"{SCREENSHOTS}/{request_id(request)}-{count}.png"

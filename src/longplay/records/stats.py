@@ -1,0 +1,133 @@
+"""`stats.json`: the result of a finished episode, and the running tally that it comes from."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from longplay.core.game import Ending, Seed
+from longplay.core.messages import Reply
+from longplay.core.options import Count
+from longplay.records.lines import Outcome
+
+FinishReason = Ending | Literal["context_overflow"]
+Amount = Annotated[float, msgspec.Meta(ge=0, le=1e18)]
+Figures = dict[str, Amount | None]
+
+MEASURES = ("input_tokens", "output_tokens", "input_cost", "output_cost", "total_cost", "time_ms")
+
+
+class Calls(msgspec.Struct, frozen=True):
+    """The episode's decisions: accepted, holding no action at all, or refused by the game."""
+
+    successful: Count
+    error: Count
+    failed: Count
+    total: Count
+
+
+class Replies(msgspec.Struct, frozen=True):
+    total: Count
+    empty: Count
+    cut_off: Count
+    blocked: Count
+
+
+class Stats(msgspec.Struct, frozen=True, kw_only=True):
+    progress: Annotated[float, msgspec.Meta(ge=0, le=1)]
+    steps: Count
+    finish_reason: str
+    won: bool
+    completed: bool
+    seed: Seed
+    episode_return: float
+    details: dict[str, Any]
+    calls: Calls
+    replies: Replies
+    # Over the replies that gave the measure; None if none did. `unknown` counts the others.
+    total: Figures
+    average: Figures
+    std_dev: Figures
+    unknown: dict[str, Count]
+    served_models: list[str]
+    providers: list[str]
+    # BalatroLLM's keys, which other games leave empty.
+    ante_reached: int | None = None
+    final_round: int | None = None
+
+
+class _Moments:
+    """Sum, mean and sample deviation in constant memory, by Welford's method."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.sum: float = 0
+        self.mean = 0.0
+        self._squares = 0.0
+
+    def add(self, value: float) -> None:
+        self.count += 1
+        self.sum += value
+        change = value - self.mean
+        self.mean += change / self.count
+        self._squares += change * (value - self.mean)
+
+    @property
+    def deviation(self) -> float:
+        return math.sqrt(self._squares / (self.count - 1)) if self.count > 1 else 0.0
+
+
+class Tally:
+    def __init__(self) -> None:
+        self._moments = {name: _Moments() for name in MEASURES}
+        self._counts: Counter[str] = Counter()
+        self._served_models: set[str] = set()
+        self._providers: list[str] = []
+        self._return = 0.0
+        self._progress = 0.0
+
+    def add_reply(self, reply: Reply, time_ms: int | None) -> None:
+        for name, moments in self._moments.items():
+            value = time_ms if name == "time_ms" else getattr(reply.usage, name)
+            if value is not None:
+                moments.add(value)
+        is_empty = reply.stop == "complete" and not (reply.text.strip() or reply.tool_calls)
+        self._counts["replies"] += 1
+        self._counts["empty" if is_empty else reply.stop] += 1
+        if reply.served_model:
+            self._served_models.add(reply.served_model)
+        if reply.served_by:
+            self._providers.append(reply.served_by)
+
+    def add_step(self, outcome: Outcome) -> None:
+        self._progress = outcome.progress
+        if outcome.action is not None:
+            refused = "failed" if outcome.action.strip() else "error"
+            self._counts["successful" if outcome.accepted else refused] += 1
+            self._counts["steps"] += 1
+            self._return += outcome.reward
+
+    def stats(self, reason: FinishReason, seed: Seed, details: Mapping[str, Any]) -> Stats:
+        counts, replies = self._counts, self._counts["replies"]
+        known = {name: each for name, each in self._moments.items() if each.count or not replies}
+        nothing: Figures = dict.fromkeys(MEASURES)
+        return Stats(
+            progress=self._progress,
+            steps=counts["steps"],
+            finish_reason=reason,
+            won=reason == "won",
+            completed=reason in ("won", "lost"),
+            seed=seed,
+            episode_return=self._return,
+            details=dict(details),
+            calls=Calls(counts["successful"], counts["error"], counts["failed"], counts["steps"]),
+            replies=Replies(replies, counts["empty"], counts["cut_off"], counts["blocked"]),
+            total=nothing | {name: each.sum for name, each in known.items()},
+            average=nothing | {name: each.mean for name, each in known.items()},
+            std_dev=nothing | {name: each.deviation for name, each in known.items()},
+            unknown={n: replies - m.count for n, m in self._moments.items() if m.count < replies},
+            served_models=sorted(self._served_models),
+            providers=self._providers,
+        )

@@ -1,0 +1,148 @@
+"""Resolves a plan into the episodes that it means. All bad input is refused here, up front."""
+
+import functools
+import importlib.metadata
+import logging
+import platform
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from longplay.core.errors import InputError
+from longplay.core.game import Game, Seed
+from longplay.core.plugin import Plugin
+from longplay.core.protocols import BENCHMARK_VERSION
+from longplay.core.registry import GAMES, STRATEGIES
+from longplay.core.strategy import Strategy
+from longplay.records.config import FORMAT, Config, Setup, episode_id
+from longplay.records.plans import Planned
+from longplay.records.run_folder import StrategyFile
+from longplay.runner.plan import DEFAULT_STRATEGY, Plan
+from longplay.runner.players import Player, players_of
+from longplay.runner.recipes import Recipe, options_by_owner, prompt_folders, recipe
+from longplay.runner.selection import Selected, check_size, select
+
+_log = logging.getLogger("longplay")
+
+
+@dataclass(frozen=True, eq=False)
+class Assignment:
+    """The episodes of one model and strategy on one task."""
+
+    player: Player
+    strategy: Recipe[Strategy]
+    game: Recipe[Game]
+    planned: Planned
+    max_steps: int
+
+    @property
+    def typical_steps(self) -> int:
+        return min(self.game.cls.typical_steps, self.max_steps)
+
+    def new_game(self) -> Game:
+        return self.game.cls(self.planned.task, self.game.options, self.game.prompts)
+
+    def new_strategy(self) -> Strategy:
+        return self.strategy.cls(self.strategy.options, self.strategy.prompts)
+
+    def config(self, seed: Seed, repeat: int, take_screenshots: bool) -> Config:
+        return Config(
+            **{name: getattr(self.planned, name) for name in Setup.__struct_fields__},
+            format=FORMAT,
+            id=episode_id(self.planned.identity, seed, repeat),
+            seed=seed,
+            repeat=repeat,
+            take_screenshots=take_screenshots,
+            base_url=self.player.model.address,
+            packages=_packages(self.game.cls, self.strategy.cls, type(self.player.model)),
+        )
+
+    def strategy_file(self) -> StrategyFile:
+        cls, templates = self.strategy.cls, self.strategy.prompts.templates
+        about = cls.name, cls.description(), cls.author, cls.version, cls.tags
+        return StrategyFile(*about, templates, self.game.prompts.templates)
+
+
+def assignments_of(plan: Plan) -> list[Assignment]:
+    selection, players = select(plan), players_of(plan)
+    pairings = list(_pairings(plan, selection))
+    check_size(len(players) * sum(len(s.tasks) * len(s.episodes) for s, _, _ in pairings))
+    assignments: dict[str, Assignment] = {}
+    for player in players:
+        for assignment in _assignments(plan, player, pairings):
+            other = assignments.setdefault(assignment.planned.identity, assignment)
+            if other is not assignment:
+                raise InputError(
+                    f"{player.name} is listed twice with the same sampling settings, and a label "
+                    "or an address does not make another model. Keep one; see also --repeats."
+                )
+    return list(assignments.values())
+
+
+Pairing = tuple[Selected, Recipe[Game], Recipe[Strategy]]
+
+
+def _pairings(plan: Plan, selection: list[Selected]) -> Iterator[Pairing]:
+    games = {each.game.cls.name: each.game for each in selection}
+    strategies = STRATEGIES.find_all(plan.strategies or [DEFAULT_STRATEGY])
+    folders = prompt_folders(plan.prompts, [*strategies, *games])
+    game_options = options_by_owner(plan.game_options, games, GAMES, plan.protocol)
+    own_options = options_by_owner(plan.strategy_options, strategies, STRATEGIES, plan.protocol)
+    for name, found in strategies.items():
+        options = {**_common_options(plan, found.cls), **own_options.get(name, {})}
+        strategy = recipe(found, plan.protocol, options, folders)
+        implied = {"images": strategy.options.images > 0}
+        for each in selection:
+            options = dict(game_options.get(each.game.cls.name, {}))
+            yield each, recipe(each.game, plan.protocol, options, folders, implied), strategy
+
+
+def _common_options(plan: Plan, strategy: type[Strategy]) -> Mapping[str, Any]:
+    given = {"history": plan.history, "images": plan.images}
+    options = {key: value for key, value in given.items() if value is not None}
+    for key in options.keys() - set(strategy.Options.__struct_fields__):
+        _log.warning(f"--{key} has no effect on the strategy {strategy.name}.")
+        del options[key]
+    return options
+
+
+def _assignments(plan: Plan, player: Player, pairings: list[Pairing]) -> list[Assignment]:
+    assignments = []
+    without_expert: dict[str, str] = {}
+    for selected, game, strategy in pairings:
+        tasks = [t for t in selected.tasks if player.model.can_play(t in game.cls.expert_tasks)]
+        if left_out := [task for task in selected.tasks if task not in tasks]:
+            which = f" ({', '.join(left_out)})" if tasks or game.cls.expert_tasks else ""
+            without_expert[game.cls.name] = f"{game.cls.name}{which}"
+        for task in tasks:
+            # Making the game checks its options.
+            with game.cls(task, game.options, game.prompts) as made:
+                max_steps = min(made.max_steps, plan.max_steps or made.max_steps)
+            planned = Planned(
+                model=player.name,
+                strategy=strategy.cls.name,
+                game=game.cls.name,
+                task=task,
+                protocol=plan.protocol,
+                version=BENCHMARK_VERSION,
+                max_steps=plan.max_steps,
+                model_settings=player.settings_in(game.cls, plan.protocol),
+                strategy_settings=strategy.settings,
+                game_settings=game.settings,
+                label=player.label,
+                caveat=player.model.caveat,
+                episodes=selected.episodes,
+            )
+            assignments.append(Assignment(player, strategy, game, planned, max_steps))
+    if without_expert:
+        lack = f"There is no expert for {', '.join(without_expert.values())}"
+        if not assignments and len(plan.models) == 1:
+            raise InputError(f"{lack}. Choose another game or model.")
+        _log.warning(f"{lack}, so {player.name} leaves that out.")
+    return assignments
+
+
+@functools.cache
+def _packages(*plugins: type[Plugin]) -> dict[str, str]:
+    own = {"python": platform.python_version(), "longplay": importlib.metadata.version("longplay")}
+    return own | {k: v for plugin in plugins for k, v in plugin.package_versions().items()}

@@ -1,0 +1,102 @@
+"""The models of a plan, each with the settings that apply to it."""
+
+import logging
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from longplay.core.errors import InputError
+from longplay.core.game import Game
+from longplay.core.messages import Sampling
+from longplay.core.model import Connection, Model
+from longplay.core.protocols import values_under
+from longplay.core.registry import PROVIDERS, Found
+from longplay.records.config import Settings
+from longplay.runner.plan import ModelEntry, Plan
+
+DEFAULT_CONCURRENCY = 32
+DEFAULT_RETRIES = 7
+
+_MODEL = re.compile(r"(?P<provider>.+?\.py:\w+|[^/]+)/(?P<name>.+)")
+_SERVER_SETTINGS = ("base_url", "api_key", "headers")
+_log = logging.getLogger("longplay")
+
+
+@dataclass(frozen=True, eq=False)
+class Player:
+    name: str
+    label: str | None
+    provider: Found[Model]
+    model: Model
+    # The sampling settings that the user gave.
+    sampling: Mapping[str, Any]
+    concurrency: int
+    retries: int
+
+    @property
+    def title(self) -> str:
+        return f"{self.name}@{self.label}" if self.label else self.name
+
+    def settings_in(self, game: type[Game], protocol: str) -> Settings:
+        usual = dict(self.model.takes_from_protocol(values_under(protocol, game.sampling)))
+        overrides = {key: value for key, value in self.sampling.items() if value != usual.get(key)}
+        options = dict(sorted((usual | overrides).items()))
+        return Settings(self.model.version, options, overrides, self.provider.source_sha256)
+
+
+def players_of(plan: Plan) -> list[Player]:
+    entries = [entry for i, entry in enumerate(plan.models) if entry not in plan.models[:i]]
+    players = [_player(entry, plan) for entry in entries]
+    for key in _SERVER_SETTINGS:
+        if getattr(plan, key) and not any(player.model.has_server for player in players):
+            raise InputError(
+                f"{_flag(key)} is given, but {players[0].name} has no server. "
+                "Name the server's model too, as in --model vllm/NAME."
+            )
+    return players
+
+
+def _player(entry: ModelEntry, plan: Plan) -> Player:
+    provider, model_name = _provider_and_name(entry.name)
+    cls = provider.cls
+    cls.check_installed()
+    name = f"{cls.name}/{model_name}"
+
+    def setting(key: str) -> Any:
+        return getattr(plan, key) if getattr(entry, key) is None else getattr(entry, key)
+
+    for key in _SERVER_SETTINGS:
+        if getattr(entry, key) and not cls.has_server:
+            raise InputError(f"{name} has no server. Remove its {key}.")
+    server = {key: setting(key) for key in _SERVER_SETTINGS if cls.has_server and setting(key)}
+    server.setdefault("api_key", next(filter(None, map(os.environ.get, cls.key_variables)), None))
+    connection = Connection(**server, timeout_s=setting("timeout") or Connection.timeout_s)
+
+    sampling = {key: setting(key) for key in Sampling.__struct_fields__}
+    sampling = {key: value for key, value in sampling.items() if value is not None}
+    for key in sampling.keys() - set(cls.sampling_settings):
+        _log.warning(f"{_flag(key)} has no effect on {name}.")
+        del sampling[key]
+
+    concurrency = setting("concurrency") or DEFAULT_CONCURRENCY
+    concurrency = min(concurrency, cls.max_concurrency or concurrency)
+    retries = DEFAULT_RETRIES if setting("retries") is None else setting("retries")
+    model = cls(model_name, connection)
+    return Player(name, entry.label, provider, model, sampling, concurrency, retries)
+
+
+def _provider_and_name(model: str) -> tuple[Found[Model], str]:
+    match = _MODEL.fullmatch(model.strip())
+    if match is None or not model.isprintable():
+        raise InputError(
+            f"Bad model {model[:200]!r}: write it as provider/name, such as baseline/random. "
+            f"The providers are: {', '.join(PROVIDERS.names())}."
+        )
+    hint = f"For a model on a server of your own, write vllm/{model} and give --base-url."
+    return PROVIDERS.find(match["provider"], hint), match["name"]
+
+
+def _flag(key: str) -> str:
+    return f"--{key.replace('_', '-')}"

@@ -1,0 +1,1 @@
+"""A regular package, because a dependency installs one named `tests` that would hide this."""

@@ -1,0 +1,64 @@
+import asyncio
+import contextlib
+
+from PIL import Image
+
+from longplay import Decision, Message, ModelError, Picture, Request, Strategy, Tool
+
+
+def request(text, **fields):
+    return Request([Message("user", text)], **fields)
+
+
+class Voting(Strategy):
+    """Asks three times at once."""
+
+    name = "voting"
+
+    async def act(self, turn, ask):
+        texts = [f"{turn.observation.text} (voter {voter})" for voter in range(3)]
+        votes = [reply.text for reply in await asyncio.gather(*map(ask, map(request, texts)))]
+        return Decision(max(sorted(votes), key=votes.count), reasoning=", ".join(votes))
+
+
+class Swallowing(Strategy):
+    name = "swallowing"
+
+    async def act(self, turn, ask):
+        with contextlib.suppress(Exception):
+            return Decision((await ask(request(turn.observation.text))).text)
+        return Decision("jump off")
+
+
+class Shortening(Strategy):
+    name = "shortening"
+
+    async def act(self, turn, ask):
+        try:
+            return Decision((await ask(request("long"))).text)
+        except ModelError:
+            return Decision((await ask(request("short"))).text)
+
+
+class Calling(Strategy):
+    name = "calling"
+
+    async def act(self, turn, ask):
+        sketch = Picture.of(Image.new("L", (2, 2), turn.number))
+        tools = [Tool(action, "A move.", {"type": "object"}) for action in ("left", "right")]
+        reply = await ask(request(("Move.", sketch), tools=tools))
+        return Decision(reply.tool_calls[0].name)
+
+
+class Scripted(Strategy):
+    name = "scripted"
+
+    async def act(self, turn, ask):
+        return Decision("right")
+
+
+class Careless(Strategy):
+    name = "careless"
+
+    async def act(self, turn, ask):
+        return "right"

@@ -1,0 +1,62 @@
+"""Reading what a run left, as an outside program would."""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+PLUGINS = Path(__file__).with_name("plugins")
+COMMAND = [sys.executable, "-m", "longplay"]
+
+
+def plugin(name):
+    """The reference to one of the classes in plugins/."""
+    for file in sorted(PLUGINS.glob("*.py")):
+        if f"class {name}(" in file.read_text():
+            return f"{file}:{name}"
+    raise LookupError(name)
+
+
+def folders(runs="runs"):
+    return sorted(path.parent for path in Path(runs).glob("v*/*/*/*/*/config.json"))
+
+
+def only_folder(runs="runs"):
+    (folder,) = folders(runs)
+    return folder
+
+
+def read(folder, name):
+    text = (folder / name).read_text()
+    return json.loads(text) if name.endswith(".json") else list(map(json.loads, text.splitlines()))
+
+
+def actions(folder):
+    return [line["action"] for line in read(folder, "gamestates.jsonl")[1:]]
+
+
+def plays(runs="runs"):
+    """The moves and result of every finished episode, by its id."""
+    return {
+        read(folder, "config.json")["id"]: (actions(folder), read(folder, "stats.json")["progress"])
+        for folder in folders(runs)
+        if (folder / "stats.json").exists()
+    }
+
+
+def all_text(root="."):
+    files = [path for path in Path(root).rglob("*") if path.is_file()]
+    return "".join(f"{path}\n{path.read_text(errors='replace')}" for path in files)
+
+
+def start(*arguments, **options):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen([*COMMAND, *map(str, arguments)], **(pipes | options))
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.005)
