@@ -1,0 +1,1 @@
+"""MiniHack: short levels in the NetHack engine."""

@@ -1,0 +1,1 @@
+"""NetHack, and the engine and text that MiniHack shares with it."""

@@ -1,0 +1,159 @@
+"""What NetHack and MiniHack have in common: the engine, the text and the picture."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from abc import abstractmethod
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from longplay.core.errors import InputError
+from longplay.core.game import Game, GameOptions, Observation
+from longplay.core.options import Count
+from longplay.core.prompts import Prompts
+from longplay.games.nethack.actions import ENTER, KEYS
+from longplay.games.nethack.character import RANDOM, check_character
+from longplay.games.nethack.screen import MORE
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+    from longplay.games.nethack.session import Session, Setup
+
+# NetHack builds the names of its files in 512 bytes.
+_MAX_TEMPORARY_PATH = 400
+# A bound for a marker that Enter does not clear. No real run of messages is this long.
+_MAX_MESSAGES = 1000
+
+
+class EngineOptions(GameOptions, frozen=True):
+    # "@" for one drawn from the seed, or role, race, alignment and gender: "val-dwa-law-fem".
+    character: str = RANDOM
+    # Record every so many episodes of this game object as ttyrec files; 0 for none.
+    save_ttyrec_every: Count = 0
+    # The folder for those recordings; by default nle_data.
+    savedir: str | None = None
+    # Press Enter at each --More-- that an action leads to, and join the messages.
+    skip_more: bool = True
+    # Do so before the first observation too.
+    skip_first_more: bool = True
+    # Spell names and plurals rightly, and do not double a line whose plural is its singular.
+    correct_wording: bool = True
+    # Give instructions that state the aim and list just the actions that are accepted.
+    correct_instructions: bool = True
+
+
+CLASSIC_ENGINE = {"skip_first_more": False, "correct_wording": False, "correct_instructions": False}
+
+
+class EngineGame(Game):
+    """A game that is played in the NetHack engine."""
+
+    options: EngineOptions
+    episodes = 5
+
+    def __init__(self, task: str, options: EngineOptions, prompts: Prompts) -> None:
+        super().__init__(task, options, prompts)
+        check_character(options.character)
+        self._session: Session | None = None
+        self._is_open = False
+        self._episodes_begun = 0
+
+    @abstractmethod
+    def setup(self, seed: int) -> Setup:
+        """How to set up the engine for this episode."""
+
+    @property
+    def session(self) -> Session:
+        if self._session is None or not self._is_open:
+            raise InputError("No episode is under way. Call reset(seed) first.")
+        return self._session
+
+    def prepare(self, seed: int) -> None:
+        _check_temporary_folder()
+        self.setup(seed)
+        if self.options.save_ttyrec_every:
+            self._new_recording(seed).unlink()
+
+    def open_session(self, seed: int) -> Observation:
+        from longplay.games.nethack.session import Session
+
+        self.close()
+        self._session = None
+        _check_temporary_folder()
+        setup = self.setup(seed)
+        every = self.options.save_ttyrec_every
+        is_recorded = every and self._episodes_begun % every == 0
+        self._episodes_begun += 1
+        self._session = Session(setup, seed, self._new_recording(seed) if is_recorded else None)
+        self._is_open = True
+        message = self.session.screen.message()
+        for _ in range(_MAX_MESSAGES):
+            if not (self.options.skip_more and self.options.skip_first_more and MORE in message):
+                break
+            self.session.press(ENTER)
+            message = message.replace(MORE, "\n") + self.session.screen.message()
+        return self._observe(message)
+
+    def act(self, action: str) -> Observation:
+        """Press the action's key, and Enter for as long as messages are waiting."""
+        session = self.session
+        key, message = self.key_for(action), ""
+        for _ in range(_MAX_MESSAGES):
+            goes_on = self.press(key)
+            if session.over:
+                message += f"The game is over: {session.fate()}."
+                break
+            message += session.screen.message()
+            if not (goes_on and self.options.skip_more and MORE in message):
+                break
+            key, message = ENTER, message.replace(MORE, "\n")
+        return self._observe(message)
+
+    def key_for(self, action: str) -> int:
+        """The key that an action presses at this moment."""
+        return KEYS[action]
+
+    def press(self, key: int) -> bool:
+        """Press one key, and say whether the rules allow another."""
+        self.session.press(key)
+        return True
+
+    def render(self) -> Image | None:
+        from longplay.games.nethack.picture import draw
+
+        return None if self._session is None else draw(self._session.screen)
+
+    def close(self) -> None:
+        if self._session is not None and self._is_open:
+            self._is_open = False
+            self._session.close()
+
+    def _observe(self, message: str) -> Observation:
+        from longplay.games.nethack.text import observe
+
+        images, mended = self.options.images, self.options.correct_wording
+        return observe(self.session.screen, message, images=images, mended=mended)
+
+    def _new_recording(self, seed: int) -> Path:
+        folder = Path(self.options.savedir or "nle_data").expanduser()
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            descriptor, path = tempfile.mkstemp(".ttyrec3.bz2", f"{self.task}.{seed}.", folder)
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"Cannot save recordings in {folder}: {getattr(error, 'strerror', error)}. "
+                "Set the option savedir to a folder that you can write to."
+            ) from None
+        os.close(descriptor)
+        return Path(path)
+
+
+def _check_temporary_folder() -> None:
+    folder = tempfile.gettempdir()
+    if len(os.fsencode(folder)) > _MAX_TEMPORARY_PATH:
+        raise InputError(
+            f"The path of the temporary folder, {folder}, is too long for NetHack. "
+            f"Set TMPDIR to a folder whose path has at most {_MAX_TEMPORARY_PATH} bytes."
+        )
