@@ -1,0 +1,113 @@
+"""BabyAI as a game: options, episodes and scores."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any
+
+import msgspec
+
+from longplay.core.errors import InputError
+from longplay.core.game import Game, GameOptions, Observation, Step
+from longplay.core.prompts import Prompts
+from longplay.core.protocols import CLASSIC
+from longplay.games.babyai.view import describe, look
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+    from longplay.games.babyai.level import Level
+
+_FAMILY = "BabyAI-MixedTrainLocal-v0/"
+# Minigrid allows 64 steps for each room and each object to be reached.
+_STEP_LIMITS = {"goto": 64, "pickup": 64, "open": 128, "putnext": 128, "pick_up_seq_go_to": 128}
+# Past this, so few layouts leave every object within reach that finding one can take minutes.
+MAX_DISTRACTORS = 12
+
+
+class BabyAIOptions(GameOptions, frozen=True):
+    # Objects to add to those that the mission needs.
+    num_dists: Annotated[int, msgspec.Meta(ge=0, le=MAX_DISTRACTORS)] = 0
+    # Explain the actions correctly, and the view, the mission and the step limit as well.
+    full_instructions: bool = True
+    # Write "an open door", and never an empty text.
+    tidy_text: bool = True
+    # The side of one cell in the picture, which shows 7 by 7.
+    cell_pixels: Annotated[int, msgspec.Meta(ge=8, le=64)] = 32
+
+
+class BabyAI(Game):
+    """One-line missions in a small grid world, seen from the agent's point of view."""
+
+    name = "babyai"
+    requires = ("minigrid",)
+    install = "longplay[babyai]"
+    Options = BabyAIOptions
+    protocols = {CLASSIC: {"full_instructions": False, "tidy_text": False, "cell_pixels": 16}}
+    tasks = tuple(_FAMILY + kind for kind in _STEP_LIMITS)
+    suites = {
+        "balrog": tasks,
+        "quick": (_FAMILY + "goto", _FAMILY + "pickup"),
+    }
+    episodes = 10
+    typical_steps = 60
+    expert_tasks = tasks
+
+    # In the order of Minigrid's action numbers.
+    actions = ("turn left", "turn right", "go forward", "pick up", "drop", "toggle")
+    fallback = "go forward"
+    options: BabyAIOptions
+
+    def __init__(self, task: str, options: BabyAIOptions, prompts: Prompts) -> None:
+        super().__init__(task, options, prompts)
+        self._kind = task.removeprefix(_FAMILY)
+        self._started: Level | None = None
+        self.max_steps = _STEP_LIMITS[self._kind]
+
+    def prepare(self, seed: int) -> None:
+        from longplay.games.babyai.level import check_environment
+
+        check_environment()
+
+    def start(self, seed: int) -> Observation:
+        from longplay.games.babyai.level import Level
+
+        self.prepare(seed)
+        level = Level(self._kind, self.options.num_dists)
+        level.reset(seed=seed)
+        self._started = level
+        return self._observe()
+
+    def play(self, action: str) -> Step:
+        _, reward, _, out_of_steps, _ = self._level.step(self.actions.index(action))
+        # No mission here is strict, so none can fail before the limit.
+        if reward > 0:
+            self.progress = 1.0
+            return Step(self._observe(), float(reward), "won")
+        return Step(self._observe(), ending="step_limit" if out_of_steps else None)
+
+    def briefing(self) -> Mapping[str, Any]:
+        return {"mission": self._level.mission}
+
+    def render(self) -> Image:
+        from PIL import Image
+
+        return Image.fromarray(self._level.get_pov_render(self.options.cell_pixels))
+
+    def details(self) -> Mapping[str, Any]:
+        return {"mission": self._level.mission}
+
+    def expert_action(self) -> str:
+        from longplay.games.babyai.expert import next_action
+
+        return next_action(self._level)
+
+    @property
+    def _level(self) -> Level:
+        if self._started is None:
+            raise InputError("No episode is under way. Call reset(seed) first.")
+        return self._started
+
+    def _observe(self) -> Observation:
+        level = self._level
+        return Observation(describe(look(level), level.carrying, self.options.tidy_text))
