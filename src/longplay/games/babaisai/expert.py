@@ -14,8 +14,9 @@ from longplay.games.babaisai.engine import DIRECTIONS, Engine
 Plan = tuple[str, ...]
 
 _MOST_RULE_CHANGES = 3
-_BOARDS_PER_SEARCH = 1500
-_BOARDS_PER_PLAN = 5000
+# The boards that one search may visit, in a first attempt at a plan and in a second one.
+_EFFORTS = (500, 5000)
+_SEARCHES_PER_ATTEMPT = 4
 
 
 class Expert:
@@ -40,7 +41,10 @@ class Expert:
             if start and boards[start] == boards[start - 1] and start - 1 in self._plans:
                 self._plans[start] = self._plans[start - 1]
             else:
-                self._plans[start] = _Planner(self._engine).plan(boards[start]) or ()
+                # A position that someone else reached may well be lost, so it gets less effort.
+                efforts = _EFFORTS[:1] if start else _EFFORTS
+                attempts = (_Planner(self._engine, each).plan(boards[start]) for each in efforts)
+                self._plans[start] = next(filter(None, attempts), ())
         return self._plans[start]
 
 
@@ -59,9 +63,10 @@ class _Found(NamedTuple):
 
 
 class _Planner:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, effort: int) -> None:
         self._engine = engine
-        self._budget = _BOARDS_PER_PLAN
+        self._effort = effort
+        self._budget = effort * _SEARCHES_PER_ATTEMPT
 
     def plan(self, board: Board, changes_left: int = _MOST_RULE_CHANGES) -> Plan | None:
         reach = _within_reach(board)
@@ -80,12 +85,14 @@ class _Planner:
     def _search(self, start: Board, goal: _Goal) -> _Found | None:
         seen = {frozenset(start.stacks.items())}
         queue: list[tuple[int, Plan, Board]] = [(0, (), start)]
-        while queue and self._budget > 0 and len(seen) < _BOARDS_PER_SEARCH:
+        while queue and self._budget > 0 and len(seen) < self._effort:
             _, plan, board = heapq.heappop(queue)
             for direction in DIRECTIONS:
                 after, won, _ = self._engine.move(board, direction)
                 player = self._engine.anchor(after)
-                if player is None:
+                # A transformation spelt by accident can do away with the object that is to win.
+                spelt = (rule for rule in after.rules if rule not in start.rules)
+                if player is None or any(rule.transforms for rule in spelt):
                     continue
                 if won or goal.is_met(after):
                     return _Found((*plan, direction), after, won)
@@ -108,17 +115,19 @@ def _walk_to_win() -> _Goal:
 
 def _rules_to_break(board: Board, reach: set[int]) -> Iterator[_Goal]:
     for rule in board.rules:
-        first, middle, _ = rule.cells
+        first, middle, last = rule.cells
         across = board.width if middle - first == 1 else 1
         along_border = board.is_border(middle - across) or board.is_border(middle + across)
         if rule.complement == "stop" and middle in reach and not along_border:
-            yield _break(rule)
+            # A word that is pushed aside may block a later push, so each of the three is tried.
+            for cell in (first, middle, last):
+                yield _dislodge(cell, board.stacks[cell][-1], rule)
 
 
-def _break(rule: Rule) -> _Goal:
+def _dislodge(cell: int, word: str, rule: Rule) -> _Goal:
     return _Goal(
-        lambda board: rule not in board.rules,
-        lambda board, player: _apart(board, player, rule.cells[1]),
+        lambda board: rule not in board.rules and word not in board.stacks.get(cell, ()),
+        lambda board, player: _apart(board, player, cell),
     )
 
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 from longplay.core.errors import InputError
 from longplay.core.game import Ending, Game, GameOptions, Observation, Step
 from longplay.core.prompts import Prompts
-from longplay.core.protocols import CLASSIC, ByProtocol
+from longplay.core.protocols import CLASSIC
 from longplay.games.babaisai import text
 from longplay.games.babaisai.board import Board
 from longplay.games.babaisai.draws import Draws
@@ -49,7 +49,7 @@ class BabaIsAI(Game):
 
     name = "babaisai"
     Options = BabaIsAIOptions
-    protocols: ClassVar[ByProtocol] = {
+    protocols = {
         CLASSIC: {
             "tell_position": False,
             "tidy_text": False,
@@ -61,7 +61,7 @@ class BabaIsAI(Game):
         }
     }
     tasks = tuple(TASKS)
-    suites: ClassVar[Mapping[str, Sequence[str]]] = {
+    suites = {
         "balrog": tasks,
         "quick": ("env/goto_win", "env/make_win", "env/two_room-break_stop-goto_win"),
     }
