@@ -29,10 +29,12 @@ class Route(NamedTuple):
 class Chart:
     def __init__(self, simulation: Simulation) -> None:
         world, player = simulation.world, simulation.player
-        self._grid = np.zeros(np.add(world.area, 2 * _BORDER), np.uint8)
+        width, height = (side + 2 * _BORDER for side in world.area)
+        self._grid = np.zeros((width, height), np.uint8)
         self._grid[_BORDER:-_BORDER, _BORDER:-_BORDER] = world._mat_map
         self._ground = self._grid.tobytes()
-        self._east = east = self._grid.shape[1]
+        east: int = height
+        self._east = east
         self.moves = {-east: "Move West", east: "Move East", -1: "Move North", 1: "Move South"}
         self.creatures: dict[int, Any] = {
             self._cell(*obj.pos.tolist()): obj for obj in world.objects
@@ -123,9 +125,8 @@ class Chart:
                     best = min(best, (cost + 1, first or direction))
                 # A free cell can be faced only by walking up to it.
                 elif there + direction in goals and there not in self.forbidden:
-                    if price := self._costs[self._ground[there]]:
-                        total = cost + price + self.tolls.get(there, 0)
-                        best = min(best, (total, first or direction))
+                    price = self._costs[self._ground[there]] or _FAR
+                    best = min(best, (cost + price + self.tolls.get(there, 0), first or direction))
         cost, direction = best
         if not direction:
             return None

@@ -104,10 +104,10 @@ class _Expert:
         """Gather enough for `count` tools, set up the workshop, and make the next one."""
         chart = self.chart
         needs = {"wood": ["wood"], "stone": ["stone", "wood"], "iron": ["coal", "iron", "wood"]}
-        # With too little of something in the world, make what there is enough for.
         for item in needs[material]:
             if action := self._stock(item, count):
                 return action
+        # With too little of something in the world, make what there is enough for.
         if not all(self.have[item] for item in needs[material]):
             return None
         if material == "iron" and not self._near("furnace"):

@@ -8,7 +8,7 @@ its turn, so both the map and the use of the random stream are exactly the same.
 from typing import Any
 
 import numpy as np
-import opensimplex
+import opensimplex  # type: ignore[import-untyped, unused-ignore]
 from crafter import constants, worldgen
 from numpy.typing import NDArray
 

@@ -4,13 +4,14 @@ import re
 
 # The interpreter reads no more than this.
 _MAX_CHARACTERS = 198
+# The game's own buffer is shorter. More runs over into the buffers of `oops` and `again`.
+_MAX_COMMAND_CHARACTERS = 118
 # Enough for any padding around a real command, and it bounds the work.
 _MAX_READ = 10_000
 
 REFUSAL = "That command is not allowed here."
 ONLY_THE_FIRST = "(Only your first command was played. Give one command at a time.)"
 
-_DEBUGGING = re.compile(r"(?<![a-z])tw-", re.IGNORECASE)
 _SEPARATOR = re.compile(r'[.,]|(?<![^ "])then(?![^ ".,])', re.IGNORECASE)
 
 
@@ -26,9 +27,10 @@ def clean(text: str) -> str:
 
 
 def is_debugging(command: str) -> bool:
-    return _DEBUGGING.search(command) is not None
+    return "tw-" in command.lower()
 
 
 def separate(line: str) -> list[str]:
     """The commands that the parser could find in a clean line."""
-    return [command for part in _SEPARATOR.split(line) if (command := part.strip())]
+    parts = (part.strip() for part in _SEPARATOR.split(line))
+    return [part[:_MAX_COMMAND_CHARACTERS] for part in parts if part]

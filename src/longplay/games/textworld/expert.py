@@ -1,6 +1,5 @@
 """A player that sees the true state and always does the nearest thing that needs doing."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from longplay.games.textworld.choices import CUTS, KITCHEN, KNIFE, taking
@@ -32,7 +31,7 @@ def expert_command(facts: Facts, position: Position) -> str:
 def _cooking_jobs(facts: Facts, position: Position) -> list[_Job]:
     items = position.items
     if "meal" in items:
-        return list(_fetching(["meal"], facts, position)) or [_Job(position.room, "eat meal")]
+        return _fetching(["meal"], facts, position) or [_Job(position.room, "eat meal")]
     wanted = [name for name, item in items.items() if name == KNIFE and item.place is not None]
     jobs = []
     for ingredient in facts.recipe:
@@ -49,14 +48,16 @@ def _cooking_jobs(facts: Facts, position: Position) -> list[_Job]:
     return [*jobs, *_fetching(wanted, facts, position)] or [_Job(KITCHEN, "prepare meal")]
 
 
-def _fetching(names: list[str], facts: Facts, position: Position) -> Iterator[_Job]:
+def _fetching(names: list[str], facts: Facts, position: Position) -> list[_Job]:
+    jobs = []
     for name in names:
         if name not in position.items or (place := position.items[name].place) is None:
             continue
         opening = _opening(place, facts, position)
         if opening is not None:
             commands = [*opening, taking(name, facts, position)]
-            yield _Job(facts.fixtures.get(place, place), commands[0])
+            jobs.append(_Job(facts.fixtures.get(place, place), commands[0]))
+    return jobs
 
 
 def _routes(facts: Facts, position: Position) -> dict[str, list[str]]:
@@ -81,7 +82,7 @@ def _opening(name: str | None, facts: Facts, position: Position) -> list[str] | 
         return []
     if position.lids[name] == "closed":
         return [f"open {name}"]
-    key = facts.keys.get(name)
+    key = facts.keys.get(name, "")
     if key in position.items and position.items[key].place is None:
         return [f"unlock {name} with {key}", f"open {name}"]
     return None

@@ -31,8 +31,9 @@ class TextWorldOptions(GameOptions, frozen=True):
     score: bool = True
     max_score: bool = True
     won: bool = True
-    # This one makes the game look around after every turn, which also changes what "it" means.
     description: bool = False
+    # The game looks around after every turn, unseen, which changes what "it" refers to.
+    hidden_look: bool = False
     # State the goal in the instructions and the first observation, and answer `goal`.
     show_goal: bool = True
     # State the real step limit, what loses the game, and only rules that are true.
@@ -58,7 +59,7 @@ class TextWorld(Game):
     Options = TextWorldOptions
     protocols: ClassVar[ByProtocol] = {
         CLASSIC: {
-            "description": True,
+            "hidden_look": True,
             "show_goal": False,
             "full_instructions": False,
             "chain_commands": True,
@@ -90,7 +91,7 @@ class TextWorld(Game):
         self._closed = threading.Event()
         self._index = seed % GAMES_PER_TASK
         path, self._facts = library.story(self.task, self._index, self._closed)
-        self._running = Interpreter(path, describe=self.options.description)
+        self._running = Interpreter(path, hidden_look=self.options.hidden_look)
         self._steps = 0
         self._command: str | None = None
         objective = self._facts.objective
@@ -137,7 +138,7 @@ class TextWorld(Game):
             return None
         known = {
             "objective": self._facts.objective,
-            "description": self._running.description,
+            "description": self._running.description() if self.options.description else None,
             "score": self._running.score,
             "max_score": self._facts.max_score,
             "won": self._running.result == "won",

@@ -1,0 +1,179 @@
+import random
+
+import pytest
+
+import longplay
+
+COINS, COOKING, TREASURE = "coin_collector", "the_cooking_game", "treasure_hunter"
+COIN_GOAL = "pick-up the coin from the floor of the kitchen."
+PROTOCOLS = ["standard", "classic"]
+TASKS = [COINS, COOKING, pytest.param(TREASURE, marks=pytest.mark.slow)]
+
+
+def started(task, protocol="standard", **options):
+    game = longplay.make("textworld", task, protocol=protocol, **options)
+    game.reset(1)
+    return game
+
+
+def reply(game, command):
+    return game.step(command).observation.text
+
+
+def play_expert(game, until=None):
+    while (command := game.expert_action()) != until:
+        if (step := game.step(command)).done:
+            return step
+    return None
+
+
+def test_the_seed_is_the_index_modulo_25():
+    game = longplay.make("textworld", COINS)
+    assert game.reset(26) == game.reset(1)
+    game.reset(51)
+    assert game.details() == {"game_index": 1, "score": 0, "max_score": 1}
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_only_standard_shows_the_goal(protocol):
+    game = longplay.make("textworld", COINS, protocol=protocol)
+    first = game.reset(1).text
+    for text in (first, game.instructions, reply(game, "goal")):
+        assert (COIN_GOAL in text) == (protocol == "standard")
+    assert "$$" not in first
+
+
+@pytest.mark.parametrize(("task", "advertised"), [(COINS, 25), (TREASURE, 40), (COOKING, 80)])
+def test_only_standard_states_the_real_step_limit(task, advertised):
+    standard = longplay.make("textworld", task, max_episode_steps=33)
+    classic = longplay.make("textworld", task, protocol="classic", max_episode_steps=33)
+    assert "You have 33 steps" in standard.instructions
+    assert f"You have {advertised} steps" in classic.instructions
+    assert ("decoy" in standard.instructions) == (task == TREASURE)
+
+
+@pytest.mark.parametrize(("options", "limit"), [({}, 80), ({"max_episode_steps": 3}, 3)])
+def test_any_command_uses_a_step(options, limit):
+    game = started(COINS, **options)
+    commands = ["xyzzy", "", "save", "tw-world"]
+    endings = [game.step(commands[step % 4]).ending for step in range(limit)]
+    assert endings == [None] * (limit - 1) + ["step_limit"]
+    assert game.max_steps == limit
+
+
+def test_a_win_on_the_last_step_is_a_win():
+    assert play_expert(started(COINS, max_episode_steps=20)).ending == "won"
+
+
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_the_expert_wins(task, protocol):
+    game = started(task, protocol)
+    assert play_expert(game).ending == "won"
+    assert game.progress == 1
+    assert game.state["won"]
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_the_expert_wins_after_random_moves(task):
+    for seed in range(3):
+        game, draw = started(task, max_episode_steps=200), random.Random(seed)
+        for _ in range(40):
+            choices = game.legal_actions()
+            harmless = [c for c in choices if c.split()[0] in ("go", "open", "close", "drop")]
+            game.step(draw.choice([*harmless, game.expert_action()]))
+        assert play_expert(game).ending == "won"
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_the_game_understands_every_legal_action(task):
+    complaints = ("can't", "Which do you", "What do you", "I only understood", "not a verb")
+    game, draw = started(task, max_episode_steps=150), random.Random(1)
+    for _ in range(150):
+        assert game.expert_action() in game.legal_actions()
+        command = draw.choice([game.expert_action(), draw.choice(game.legal_actions())])
+        step = game.step(command)
+        if not command.startswith(("go", "look", "examine")):
+            assert not any(words in step.observation.text for words in complaints), command
+        if step.done:
+            game.reset(1)
+
+
+def test_points_are_kept_after_a_loss():
+    game = started(COOKING)
+    play_expert(game, until="cook block of cheese with stove")
+    points = game.state["score"]
+    assert game.step("cook block of cheese with oven").ending == "lost"
+    assert game.progress == points / 17 > 0
+
+
+def test_classic_scores_only_an_ended_episode_and_rewards_the_running_score():
+    commands = ["take block of cheese", "look", "look"]
+    standard = started(COOKING, max_episode_steps=3)
+    classic = started(COOKING, "classic", max_episode_steps=3)
+    point = 1 / 17
+    assert [(standard.step(c).reward, standard.progress) for c in commands] == [
+        (1, point), (0, point), (0, point),
+    ]  # fmt: skip
+    assert [(classic.step(c).reward, classic.progress) for c in commands] == [
+        (1, 0), (1, 0), (1, point),
+    ]  # fmt: skip
+
+
+def test_only_classic_cooking_shows_the_status_line():
+    assert reply(started(COOKING, "classic"), "wait").endswith("-= Supermarket =-0/2")
+    assert reply(started(COOKING), "wait") == "Time passes."
+    assert reply(started(COINS, "classic"), "wait") == "Time passes."
+
+
+@pytest.mark.parametrize("separator", [". ", ".", " then ", " THEN ", ", "])
+def test_only_classic_plays_a_chain_as_one_step(separator):
+    line = separator.join(["wait", "take block of cheese"])
+    classic, standard = started(COOKING, "classic"), started(COOKING)
+    assert classic.step(line).reward == 1
+    step = standard.step(line)
+    assert step.reward == 0
+    assert step.observation.text.startswith("Time passes.\n\n(Only your first command")
+
+
+def test_a_closing_full_stop_is_no_chain():
+    assert reply(started(COINS), "Wait.") == "Time passes."
+
+
+@pytest.mark.parametrize(
+    ("protocol", "meaning"), [("classic", "the showcase"), ("standard", "sliding")]
+)
+def test_the_hidden_look_changes_what_it_means(protocol, meaning):
+    game = started(COOKING, protocol)
+    for command in ("take block of cheese", "examine sliding door"):
+        game.step(command)
+    assert f'"it" means {meaning}' in reply(game, "pronouns")
+    assert "block of cheese" in reply(game, "inventory")
+
+
+@pytest.mark.parametrize("fact", ["objective", "description", "score", "max_score", "won"])
+def test_each_fact_is_reported_on_request(fact):
+    expected = {"score": 0, "max_score": 1, "won": False}
+    first = longplay.make("textworld", COINS).reset(1).text
+    expected["objective"], _, expected["description"] = first.partition("\n\n")
+    assert started(COINS, **{fact: True}).state[fact] == expected[fact]
+    assert fact not in started(COINS, **{fact: False}).state
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_looking_at_the_true_state_leaves_no_trace(protocol):
+    watched, plain = started(COOKING, protocol, description=True), started(COOKING, protocol)
+    for command in ("take", "tuna", "x chese", "oops cheese", "again", "drop it", "look"):
+        watched.legal_actions(), watched.expert_action(), watched.state, watched.render()
+        assert watched.step(command) == plain.step(command)
+
+
+def test_the_picture_shows_the_turn_but_a_classic_vision_run_sends_none():
+    game = started(COINS)
+    first = game.render()
+    game.step("wait")
+    assert first.size == (640, 400)
+    assert game.render().tobytes() != first.tobytes()
+    assert started(COINS, "classic").render() is not None
+    assert started(COINS, images=True).render() is not None
+    assert started(COINS, "classic", images=True).render() is None
