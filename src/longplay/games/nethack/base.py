@@ -36,15 +36,13 @@ class EngineOptions(GameOptions, frozen=True):
     savedir: str | None = None
     # Press Enter at each --More-- that an action leads to, and join the messages.
     skip_more: bool = True
-    # Do so before the first observation too.
-    skip_first_more: bool = True
     # Spell names and plurals rightly, and do not double a line whose plural is its singular.
     correct_wording: bool = True
     # Give instructions that state the aim and list just the actions that are accepted.
     correct_instructions: bool = True
 
 
-CLASSIC_ENGINE = {"skip_first_more": False, "correct_wording": False, "correct_instructions": False}
+CLASSIC_ENGINE = {"correct_wording": False, "correct_instructions": False}
 
 
 class EngineGame(Game):
@@ -88,13 +86,7 @@ class EngineGame(Game):
         self._episodes_begun += 1
         self._session = Session(setup, seed, self._new_recording(seed) if is_recorded else None)
         self._is_open = True
-        message = self.session.screen.message()
-        for _ in range(_MAX_MESSAGES):
-            if not (self.options.skip_more and self.options.skip_first_more and MORE in message):
-                break
-            self.session.press(ENTER)
-            message = message.replace(MORE, "\n") + self.session.screen.message()
-        return self._observe(message)
+        return self._observe(self.session.screen.message())
 
     def act(self, action: str) -> Observation:
         """Press the action's key, and Enter for as long as messages are waiting."""

@@ -98,6 +98,8 @@ def glyph_table(*, mended: bool) -> tuple[Glyph, ...]:
         return Glyph(name, old.sub(new, name, count=1), kind)
 
     def monsters(prefix: str = "") -> list[Glyph]:
+        if not mended:  # a prefix then hides the head of a name from the rules
+            return [glyph(prefix + kin.name) for kin in species]
         return [Glyph(prefix + kin.name, prefix + kin.plural, Kind.MAP) for kin in species]
 
     def remains(noun: str) -> list[Glyph]:
