@@ -12,6 +12,8 @@ _MAX_READ = 10_000
 REFUSAL = "That command is not allowed here."
 ONLY_THE_FIRST = "(Only your first command was played. Give one command at a time.)"
 
+_MOST_ALLS = 3
+_ALL = re.compile(r"\b(?:all|both|each|every)\b|\beverythin", re.IGNORECASE)
 _SEPARATOR = re.compile(r'[.,]|(?<![^ "])then(?![^ ".,])', re.IGNORECASE)
 
 
@@ -26,8 +28,9 @@ def clean(text: str) -> str:
     return text.encode("ascii", "replace").decode().strip()[:_MAX_CHARACTERS]
 
 
-def is_debugging(command: str) -> bool:
-    return "tw-" in command.lower()
+def is_refused(command: str) -> bool:
+    """TextWorld's debugging commands, and "drop all and all and ...", which parses for seconds."""
+    return "tw-" in command.lower() or len(_ALL.findall(command)) > _MOST_ALLS
 
 
 def separate(line: str) -> list[str]:
