@@ -13,7 +13,7 @@ FORBIDDEN = [
     "save", "SAVE", "restore", "restart", "quit", "q", "script", "script on", "transcript",
     "transcripx", "sa\\ve", "sa\0ve", "print_state", "print_states", "enable print state option",
     "restrict commands", "tw-extra-infos inventory", "TW-print max_score", "tw-world",
-    "me, tw-world", "drop " + "all and " * 9,
+    "me, tw-world", "drop " + "all and " * 9, "take " + "two and " * 9,
 ]  # fmt: skip
 PIECES = [
     *FORBIDDEN, "undo", "yes", "y", "no", "again", "g", "oops", "o", "then", "and", "all", "it",

@@ -12,8 +12,14 @@ _MAX_READ = 10_000
 REFUSAL = "That command is not allowed here."
 ONLY_THE_FIRST = "(Only your first command was played. Give one command at a time.)"
 
-_MOST_ALLS = 3
-_ALL = re.compile(r"\b(?:all|both|each|every)\b|\beverythin", re.IGNORECASE)
+# A list entry that is only a quantity, as in "drop all and two and ...". The parser weighs each
+# against everything in sight, and a dozen take it seconds.
+_BARE_QUANTITY = re.compile(
+    r"\b(?:all|both|each|every\w*|\d+|one|two|three|four|five|six|seven|eight|nine|ten|eleven"
+    r"|twelve|\w+teen|twenty[\w-]*|thirty) *(?:,|\b(?:and|but|except)\b)",
+    re.IGNORECASE,
+)
+_MOST_BARE_QUANTITIES = 3
 _SEPARATOR = re.compile(r'[.,]|(?<![^ "])then(?![^ ".,])', re.IGNORECASE)
 
 
@@ -29,8 +35,8 @@ def clean(text: str) -> str:
 
 
 def is_refused(command: str) -> bool:
-    """TextWorld's debugging commands, and "drop all and all and ...", which parses for seconds."""
-    return "tw-" in command.lower() or len(_ALL.findall(command)) > _MOST_ALLS
+    """TextWorld's debugging commands, and lists that would stall the parser."""
+    return "tw-" in command.lower() or len(_BARE_QUANTITY.findall(command)) > _MOST_BARE_QUANTITIES
 
 
 def separate(line: str) -> list[str]:
