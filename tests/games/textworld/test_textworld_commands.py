@@ -13,7 +13,7 @@ FORBIDDEN = [
     "save", "SAVE", "restore", "restart", "quit", "q", "script", "script on", "transcript",
     "transcripx", "sa\\ve", "sa\0ve", "print_state", "print_states", "enable print state option",
     "restrict commands", "tw-extra-infos inventory", "TW-print max_score", "tw-world",
-    "me, tw-world", "drop " + "all and " * 9, "take " + "two and " * 9,
+    "me, tw-world",
 ]  # fmt: skip
 PIECES = [
     *FORBIDDEN, "undo", "yes", "y", "no", "again", "g", "oops", "o", "then", "and", "all", "it",
@@ -53,8 +53,8 @@ def test_a_forbidden_word_is_harmless_where_it_is_no_verb():
     )
 
 
-def test_a_command_is_cut_to_fit_the_games_buffer():
-    assert started("standard").step("take block of cheese".ljust(130) + "xyzzy").reward == 1
+def test_standard_cuts_a_command_at_14_words():
+    assert started("standard").step("take" + " the" * 10 + " block of cheese xyzzy").reward == 1
 
 
 def test_a_newline_is_a_space():

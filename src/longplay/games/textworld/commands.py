@@ -6,20 +6,14 @@ import re
 _MAX_CHARACTERS = 198
 # The game's own buffer is shorter. More runs over into the buffers of `oops` and `again`.
 _MAX_COMMAND_CHARACTERS = 118
+# The parser can spend a good part of a second on each entry of "drop all and two and ...".
+_MAX_COMMAND_WORDS = 14
 # Enough for any padding around a real command, and it bounds the work.
 _MAX_READ = 10_000
 
 REFUSAL = "That command is not allowed here."
 ONLY_THE_FIRST = "(Only your first command was played. Give one command at a time.)"
 
-# A list entry that is only a quantity, as in "drop all and two and ...". The parser weighs each
-# against everything in sight, and a dozen take it seconds.
-_BARE_QUANTITY = re.compile(
-    r"\b(?:all|both|each|every\w*|\d+|one|two|three|four|five|six|seven|eight|nine|ten|eleven"
-    r"|twelve|\w+teen|twenty[\w-]*|thirty) *(?:,|\b(?:and|but|except)\b)",
-    re.IGNORECASE,
-)
-_MOST_BARE_QUANTITIES = 3
 _SEPARATOR = re.compile(r'[.,]|(?<![^ "])then(?![^ ".,])', re.IGNORECASE)
 
 
@@ -34,12 +28,11 @@ def clean(text: str) -> str:
     return text.encode("ascii", "replace").decode().strip()[:_MAX_CHARACTERS]
 
 
-def is_refused(command: str) -> bool:
-    """TextWorld's debugging commands, and lists that would stall the parser."""
-    return "tw-" in command.lower() or len(_BARE_QUANTITY.findall(command)) > _MOST_BARE_QUANTITIES
+def is_debugging(command: str) -> bool:
+    return "tw-" in command.lower()
 
 
 def separate(line: str) -> list[str]:
     """The commands that the parser could find in a clean line."""
-    parts = (part.strip() for part in _SEPARATOR.split(line))
+    parts = (" ".join(part.split()[:_MAX_COMMAND_WORDS]) for part in _SEPARATOR.split(line))
     return [part[:_MAX_COMMAND_CHARACTERS] for part in parts if part]

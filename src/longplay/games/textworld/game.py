@@ -105,7 +105,7 @@ class TextWorld(Game):
         dropped: list[str] = []
         if not options.chain_commands:
             line, *dropped = commands.separate(line) or [""]
-        reply = commands.REFUSAL if commands.is_refused(line) else interpreter.send(line)
+        reply = commands.REFUSAL if commands.is_debugging(line) else interpreter.send(line)
 
         self._steps += 1
         ending: Ending | None = interpreter.result
