@@ -7,7 +7,7 @@ import pytest
 
 import longplay
 from longplay.cli.main import main
-from longplay.runner import line
+from longplay.runner.coordinator import line
 from tests.support.runs import plugin
 from tests.support.server import serving
 
@@ -43,7 +43,7 @@ def play(here, server):
 
     def play(**settings):
         usual = {"model": "vllm/maker/m", "base_url": server.url, "game": plugin("Walk")}
-        return longplay.run(**(usual | {"task": "near", "quiet": True} | settings))
+        return longplay.run(**(usual | {"task": "near", "quiet": True, "workers": 0} | settings))
 
     return play
 

@@ -8,14 +8,16 @@ from typing import Any
 from longplay.analysis.results import Results
 from longplay.core import figures
 from longplay.core.errors import InputError
-from longplay.records.reader import read_planned, read_results
-from longplay.runner.assignments import assignments_of
-from longplay.runner.coordinator import carry_out
-from longplay.runner.display import display_on_stderr
-from longplay.runner.dry_run import describe
-from longplay.runner.plan import Plan, read_plan
-from longplay.runner.scheduler import BAD_INPUT, BUG, Setback
-from longplay.runner.work import jobs_of
+from longplay.records.reader import read_results
+from longplay.runner.coordinator.attendant import Setback
+from longplay.runner.coordinator.display import display_on_stderr
+from longplay.runner.coordinator.pool import WORKER_LOST
+from longplay.runner.coordinator.session import carry_out
+from longplay.runner.messages import BAD_INPUT, BUG
+from longplay.runner.planning.assignments import assignments_of
+from longplay.runner.planning.dry_run import describe
+from longplay.runner.planning.plan import Plan, read_plan
+from longplay.runner.planning.work import jobs_of, stored_for
 
 _MOST_REASONS_TOLD = 5
 
@@ -35,15 +37,14 @@ def run_plan(plan: Plan, quiet: bool) -> Results:
     with display_on_stderr(quiet) as display:
         assignments = assignments_of(plan)
         if plan.dry_run:
-            print(describe(jobs_of(assignments, plan.runs_folder)))
+            print(describe(jobs_of(assignments, stored_for(assignments, plan.runs_folder))))
             setbacks = []
         else:
             setbacks = carry_out(plan, assignments, display)
     for setback in setbacks:
         if setback.why.reason == BAD_INPUT:
             raise InputError(f"{setback.job.assignment.player.title}: {setback.why.message}")
-    stored = read_planned(plan.runs_folder, [assignment.planned for assignment in assignments])
-    return Results.of(stored, _reasons(setbacks))
+    return Results.of(stored_for(assignments, plan.runs_folder), _reasons(setbacks))
 
 
 def report(*paths: str | os.PathLike[str]) -> Results:
@@ -59,9 +60,9 @@ def report(*paths: str | os.PathLike[str]) -> Results:
 
 def _reasons(setbacks: list[Setback]) -> list[str]:
     counts = Counter((s.job.assignment.player.title, s.why.message) for s in setbacks)
-    examples = {s.why.message: s.folder for s in setbacks if s.why.reason == BUG}
+    examples = {s.why.message: s.folder for s in setbacks if s.why.reason in (BUG, WORKER_LOST)}
     return [
         f"{model} left {figures.counted(count, 'episode')} unfinished: {message}"
-        + (f" See {examples[message]}" if examples.get(message) else "")
+        + (f" See run.log in {examples[message]}" if examples.get(message) else "")
         for (model, message), count in counts.most_common(_MOST_REASONS_TOLD)
     ]

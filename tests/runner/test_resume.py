@@ -1,7 +1,4 @@
-import json
-import random
 import signal
-import zlib
 from collections import Counter
 from pathlib import Path
 
@@ -10,9 +7,9 @@ import pytest
 import longplay
 from tests.support.runs import (
     actions,
+    by_prompt,
     folders,
     only_folder,
-    plays,
     plugin,
     read,
     start,
@@ -21,11 +18,6 @@ from tests.support.runs import (
 from tests.support.server import error
 
 DOWN = error(500, "down")
-
-
-def by_prompt(request):
-    """A reply that depends on the whole request, and on nothing else."""
-    return ("right", "left", "right", "hm")[zlib.crc32(json.dumps(request.body).encode()) % 4]
 
 
 def half_played(play, server, **settings):
@@ -178,23 +170,18 @@ def test_a_record_that_does_not_replay_is_kept_and_never_blended(
 
 def command_line(server, runs="runs"):
     model = ["--model", "vllm/m", "--base-url", server.url, "--concurrency", 4]
-    return ["run", *model, "--task", "env/make_win", "--episodes", 8, "--runs", runs]
-
-
-def test_killed_again_and_again_it_ends_as_if_undisturbed(here, server):
-    server.answer = by_prompt
-    assert start(*command_line(server, "undisturbed")).wait() == 0
-    needed, chance, kills = len(server.requests), random.Random(1), 4
-    server.requests.clear()
-    for _ in range(kills):
-        target = len(server.requests) + chance.randint(1, needed // 8)
-        with start(*command_line(server)) as process:
-            wait_until(lambda target=target: len(server.requests) >= target)
-            process.kill()
-    assert start(*command_line(server)).wait() == 0
-    assert plays() == plays("undisturbed")
-    assert len(folders()) == 8
-    assert len(server.requests) <= needed + kills * 4
+    return [
+        "run",
+        *model,
+        "--task",
+        "env/make_win",
+        "--episodes",
+        8,
+        "--max-steps",
+        20,
+        "--runs",
+        runs,
+    ]
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])

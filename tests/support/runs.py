@@ -4,7 +4,11 @@ import json
 import subprocess
 import sys
 import time
+import zlib
 from pathlib import Path
+
+import psutil
+import zstandard
 
 PLUGINS = Path(__file__).with_name("plugins")
 COMMAND = [sys.executable, "-m", "longplay"]
@@ -28,7 +32,8 @@ def only_folder(runs="runs"):
 
 
 def read(folder, name):
-    text = (folder / name).read_text()
+    packed = folder / f"{name}.zst"
+    text = zstandard.open(packed, "r").read() if packed.exists() else (folder / name).read_text()
     return json.loads(text) if name.endswith(".json") else list(map(json.loads, text.splitlines()))
 
 
@@ -53,6 +58,18 @@ def all_text(root="."):
 def start(*arguments, **options):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     return subprocess.Popen([*COMMAND, *map(str, arguments)], **(pipes | options))
+
+
+def by_prompt(request):
+    """A reply that depends on the whole request, and on nothing else."""
+    return ("right", "left", "up", "hm")[zlib.crc32(json.dumps(request.body).encode()) % 4]
+
+
+def is_alive(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def wait_until(condition, seconds=120):

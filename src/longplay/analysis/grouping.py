@@ -66,7 +66,7 @@ def groups_of(stored: Stored) -> list[Group]:
 
 
 def _variant(setup: Setup) -> Variant:
-    return setup.game, setup.game_settings.identity
+    return setup.game, setup.game_identity
 
 
 def _unusual_variants(setups: Iterable[Setup]) -> dict[str, set[Variant]]:

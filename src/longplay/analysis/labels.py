@@ -32,6 +32,7 @@ def _name(group: Group, label: str) -> tuple[str, ...]:
 def _differences(group: Group) -> Iterator[str]:
     yield from _changed("", group.setup.model_settings)
     yield from _changed("", group.setup.strategy_settings)
+    yield from (f"{k}={v}" for k, v in group.setup.limits.items() if k != "max_steps")
     for game, setup in sorted(group.games.items()):
         yield from _changed(f"{game}.", setup.game_settings)
 
@@ -59,6 +60,6 @@ def _limits(group: Group) -> Iterator[str]:
 
 
 def _fingerprint(group: Group) -> Iterator[str]:
-    """For rows that differ in a version, or in the source or prompts of a plugin."""
-    games = sorted(setup.game_settings.identity for setup in group.games.values())
-    yield f"code={digest([group.setup.player_identity, games])[:6]}"
+    """For rows that differ in a version, or in a plugin's source, prompts or materials."""
+    games = sorted(setup.game_identity for setup in group.games.values())
+    yield f"variant={digest([group.setup.player_identity, games])[:6]}"

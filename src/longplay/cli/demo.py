@@ -2,7 +2,7 @@ from pathlib import Path
 
 from longplay.cli import exits
 from longplay.cli.run import play
-from longplay.runner.plan import read_plan
+from longplay.runner.planning.plan import read_plan
 
 
 def demo(*, runs: str = "runs") -> int:

@@ -1,5 +1,5 @@
 from longplay.core.errors import InputError, unknown
-from longplay.runner import catalog
+from longplay.runner.planning import catalog
 
 _TABLES = {
     "games": catalog.games,

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 import msgspec
 
 from longplay.core.errors import InputError, unknown
+from longplay.core.messages import Tool
 from longplay.core.plugin import Configurable
 from longplay.core.prompts import Prompts
 from longplay.core.protocols import CLASSIC, ByProtocol
@@ -70,6 +71,8 @@ class Game(Configurable):
     typical_steps: ClassVar[int] = 100
     # The sampling settings that each protocol gives models in this game.
     sampling: ClassVar[ByProtocol] = {CLASSIC: {"temperature": 1.0, "max_tokens": 8192}}
+    # The strategy that plays it when a plan names none, if not the usual one.
+    default_strategy: ClassVar[str | None] = None
     # The tasks in which `expert_action` can play.
     expert_tasks: ClassVar[Sequence[str]] = ()
 
@@ -79,6 +82,10 @@ class Game(Configurable):
     fallback: str | None = None
     # The runner stops an episode after this many actions, valid or not.
     max_steps: int = 1000
+    # For a game that is played elsewhere. With `waits`, each step gets a thread; raise
+    # ConnectionError if the game is lost. `most_at_once` limits its episodes in flight.
+    waits: bool = False
+    most_at_once: int | None = None
     # The episode's score so far, from 0 to 1. Keep it up to date in `play`.
     progress: float = 0.0
 
@@ -138,6 +145,17 @@ class Game(Configurable):
     def details(self) -> Mapping[str, Any]:
         """The game's own results for `stats.json`, as JSON data."""
         return {}
+
+    def view(self, shape: str) -> Mapping[str, Any] | None:
+        """What a player may see of `state`, as JSON data in a named shape that the game knows."""
+        return None
+
+    def tools(self) -> Sequence[Tool]:
+        """For a game whose actions take arguments: those on offer now.
+
+        A call is played as the tool's name, a space, and its arguments in JSON.
+        """
+        return ()
 
     def legal_actions(self) -> Sequence[str]:
         """What baselines and constrained models choose from now, in a repeatable order."""

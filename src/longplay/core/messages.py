@@ -62,6 +62,10 @@ class Message(msgspec.Struct, frozen=True):
     def parts(self) -> tuple[str | Picture, ...]:
         return (self.content,) if isinstance(self.content, str) else self.content
 
+    @property
+    def text(self) -> str:
+        return "".join(part for part in self.parts if isinstance(part, str))
+
 
 class Sampling(msgspec.Struct, frozen=True, omit_defaults=True):
     """The settings of a model that can affect a score. None leaves one to the provider."""

@@ -35,6 +35,9 @@ class Model(Plugin):
     key_variables: ClassVar[Sequence[str]] = ()
     # This provider's id in the genai-prices catalogue, if it has one.
     price_catalogue: ClassVar[str | None] = None
+    # Whether its replies say what they cost, and whether that is always nothing.
+    reports_cost: ClassVar[bool] = False
+    is_free: ClassVar[bool] = False
     # The most requests that are worth having in flight, if there is such a limit.
     max_concurrency: ClassVar[int | None] = None
 

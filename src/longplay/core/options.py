@@ -8,8 +8,8 @@ import msgspec
 
 from longplay.core.errors import InputError, unknown
 
-Count = Annotated[int, msgspec.Meta(ge=0)]
-Positive = Annotated[int, msgspec.Meta(ge=1)]
+Count = Annotated[int, msgspec.Meta(ge=0, le=10**15)]
+Positive = Annotated[int, msgspec.Meta(ge=1, le=10**15)]
 
 S = TypeVar("S", bound=msgspec.Struct)
 

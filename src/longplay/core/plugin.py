@@ -4,7 +4,7 @@ import importlib.metadata
 import importlib.util
 import sys
 from abc import ABC
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -52,11 +52,13 @@ class Plugin(ABC):
 
 
 class Configurable(Plugin):
-    """A plugin with options and prompts, all of which can affect a score."""
+    """A plugin with options and prompts, which can affect a score."""
 
     Options: ClassVar[type[msgspec.Struct]]
     # Option values by protocol, where they are not the defaults.
     protocols: ClassVar[ByProtocol] = {}
+    # Options, such as an address or a path, that are no part of an episode's identity.
+    incidental: ClassVar[Collection[str]] = ()
 
     @classmethod
     def options_under(cls, protocol: str, overrides: Mapping[str, Any]) -> Any:

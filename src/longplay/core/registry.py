@@ -12,7 +12,7 @@ import re
 import sys
 import traceback
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Generic, TypeVar
@@ -30,10 +30,25 @@ FILE_REFERENCE = re.compile(r"(?P<path>.+\.py):(?P<name>\w+)")
 
 
 @dataclass(frozen=True)
+class Source:
+    """All that another process or machine needs to load the same class."""
+
+    name: str
+    # For a class in a file: where that was, and what it held.
+    path: str | None = None
+    text: str | None = None
+
+
+@dataclass(frozen=True)
 class Found(Generic[P]):
     cls: type[P]
-    # A file has no releases, so its content tells one version from another.
-    source_sha256: str | None = None
+    source: Source = field(compare=False)
+
+    @property
+    def source_sha256(self) -> str | None:
+        """A file has no releases, so its content tells one version from another."""
+        name, text = self.source.name, self.source.text
+        return None if text is None else hashlib.sha256(f"{name}\n{text}".encode()).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -67,7 +82,12 @@ class Registry(Generic[P]):
                 f"The {self.kind} {reference!r} cannot be loaded: {error!r}. "
                 "Reinstall the package that provides it."
             ) from None
-        return Found(self._checked(loaded, reference))
+        return Found(self._checked(loaded, reference), Source(reference))
+
+    def load(self, source: Source) -> type[P]:
+        if source.path is None or source.text is None:
+            return self.find(source.name).cls
+        return self._checked(getattr(_run_file(Path(source.path), source.text), source.name), "")
 
     def find_all(self, references: Iterable[str]) -> dict[str, Found[P]]:
         """By their own names, under which results are stored."""
@@ -99,7 +119,7 @@ class Registry(Generic[P]):
             classes = [key for key, value in vars(module).items() if self._is_kind(value)]
             raise unknown(f"class in {path}:", name, classes)
         cls = self._checked(getattr(module, name), f"{path}:{name}")
-        return Found(cls, hashlib.sha256(f"{name}\n{source}".encode()).hexdigest())
+        return Found(cls, Source(name, str(path.resolve()), source))
 
     def _is_kind(self, value: Any) -> bool:
         return inspect.isclass(value) and issubclass(value, self.base) and value is not self.base

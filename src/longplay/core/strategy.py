@@ -1,13 +1,13 @@
 """The interface of a strategy."""
 
 from abc import abstractmethod
-from collections.abc import Awaitable, Callable, Sequence
-from typing import ClassVar
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import Any, ClassVar
 
 import msgspec
 
-from longplay.core.game import Observation, Step
-from longplay.core.messages import Picture, Reply, Request
+from longplay.core.game import Game, Observation, Seed, Step
+from longplay.core.messages import Picture, Reply, Request, Tool
 from longplay.core.options import Count
 from longplay.core.plugin import Configurable
 from longplay.core.prompts import Prompts
@@ -27,6 +27,18 @@ class Turn(msgspec.Struct, frozen=True):
     actions: Sequence[str]
     # What came of the previous action.
     previous: Step | None
+    # The game's `tools` and `view`.
+    tools: Sequence[Tool]
+    view: Callable[[str], Mapping[str, Any] | None]
+
+    @classmethod
+    def of(
+        cls, game: Game, number: int, instructions: str, step: Step, picture: Picture | None
+    ) -> "Turn":
+        """The turn that follows `step`. For the first, give a Step of the opening observation."""
+        previous = step if number > 1 else None
+        seen = number, instructions, step.observation, picture
+        return cls(*seen, game.actions, previous, game.tools(), game.view)
 
 
 class Decision(msgspec.Struct, frozen=True):
@@ -57,6 +69,25 @@ class Strategy(Configurable):
         self.options = options
         self.prompts = prompts
 
+    @classmethod
+    def can_play(cls, game: type[Game]) -> bool:
+        return True
+
+    @classmethod
+    def materials(cls, options: Any, game: type[Game]) -> Any:
+        """JSON data that it needs in a game, such as demonstrations. Raise InputError if lacking.
+
+        Read once, before play, and sent to the workers. A change in it makes new episodes.
+        """
+        return None
+
+    def begin(self, task: str, seed: Seed, materials: Any) -> None:
+        """Called before the first turn. `materials` is shared between episodes: do not change it."""
+
     @abstractmethod
-    async def act(self, turn: Turn, ask: Ask) -> Decision:
-        """Choose an action, calling `ask` any number of times. Every call is recorded."""
+    def act(self, turn: Turn, ask: Any) -> Decision | Awaitable[Decision]:
+        """Choose an action, calling `ask(request)` any number of times. Every call is recorded.
+
+        Written with `async def`, it gets an `Ask` to await. Written with plain `def`, it runs on
+        a thread, and `ask` returns the reply.
+        """

@@ -24,7 +24,7 @@ _WORDS = {
     **dict.fromkeys(("false", "no", "off"), False),
 }
 # Decimal only: YAML's own rules would read 010 as 8, and 1:30 as 90.
-_WHOLE = re.compile(r"[-+]?[0-9](_?[0-9]){0,30}")
+_WHOLE = re.compile(r"[-+]?[0-9](_?[0-9]){0,17}")
 _FRACTION = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
 
 

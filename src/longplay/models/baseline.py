@@ -16,6 +16,7 @@ class Baseline(Model):
     name = "baseline"
     sampling_settings = ()
     has_server = False
+    is_free = True
 
     def __init__(self, model_name: str, connection: Connection) -> None:
         if model_name not in _NAMES:
@@ -35,5 +36,6 @@ class Baseline(Model):
         else:
             action = random.Random(choices.seed).choice(legal_actions_in(request))
         answer = request.answer_for(action)
-        text = "".join(part for part in answer.parts if isinstance(part, str))
-        return Reply(text, tool_calls=answer.tool_calls, usage=_FREE, served_model=self.model_name)
+        return Reply(
+            answer.text, tool_calls=answer.tool_calls, usage=_FREE, served_model=self.model_name
+        )

@@ -43,21 +43,33 @@ class Setup(msgspec.Struct, frozen=True, kw_only=True):
     model_settings: Settings
     strategy_settings: Settings
     game_settings: Settings
+    # Of what the strategy brings to this game, such as demonstrations.
+    materials_sha256: str | None = None
+    max_episode_tokens: int | None = None
+    max_episode_cost: float | None = None
     # These two are for display, and no part of the identity.
     label: str | None = None
     caveat: str = ""
 
     @property
+    def limits(self) -> dict[str, float]:
+        names = ("max_steps", "max_episode_tokens", "max_episode_cost")
+        return {name: value for name in names if (value := getattr(self, name)) is not None}
+
+    @property
     def player_identity(self) -> str:
         """What the episodes of one leaderboard row share, whatever their game."""
         parts = [self.model_settings.identity, self.strategy_settings.identity]
-        return digest(
-            [self.version, self.protocol, self.max_steps, self.model, self.strategy, *parts]
-        )
+        return digest([self.version, self.protocol, self.limits, self.model, self.strategy, *parts])
+
+    @property
+    def game_identity(self) -> str:
+        """What the episodes of one row share within a game."""
+        return digest([self.game, self.game_settings.identity, self.materials_sha256])
 
     @property
     def identity(self) -> str:
-        return digest([self.player_identity, self.game, self.task, self.game_settings.identity])
+        return digest([self.player_identity, self.game_identity, self.task])
 
 
 class Config(Setup, frozen=True, kw_only=True):

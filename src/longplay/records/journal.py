@@ -1,92 +1,88 @@
-"""A JSON Lines file that is first read from its start, then appended to."""
+"""Reading a JSON Lines file of a run folder, plain or compressed."""
 
 import codecs
+import io
 import json
-import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, Generic, TypeVar
 
 import msgspec
 
+from longplay.records import paths
 from longplay.records.json_files import DamagedError
 
 T = TypeVar("T")
 
 MAX_LINE_BYTES = 256_000_000
-_APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
 
 
 class Journal(Generic[T]):
-    """Holds no open file once it has been read, so thousands can be in use at once."""
+    """A missing file has no lines. A torn last line, as a crash leaves, is no line either."""
 
     def __init__(self, path: Path, kind: type[T]) -> None:
-        self.path = path
-        self._kind = kind
-        self._file: BinaryIO | None = None
-        self._unread = path.exists()
-        self._appending = False
-        self._end_of_read = 0
+        self._path = path
+        self._decoder = msgspec.json.Decoder(kind)
+        self._file = open_journal(path)
         self._lines_read = 0
-        self._lacks_newline = False
+        self._position = 0
+        # Where the last line that was returned ends.
+        self.bytes_read = 0
 
     def read(self) -> T | None:
-        """The next recorded line, or None when there are no more. A torn last line is none."""
-        if not self._unread:
-            return None
-        self._file = self._file or self.path.open("rb")
-        while line := self._file.readline(MAX_LINE_BYTES):
-            self._lines_read += 1
+        """The next line, or None when there are no more."""
+        while line := self._next_line():
             if not line.strip():
                 continue
             try:
-                value = msgspec.json.decode(line.removeprefix(codecs.BOM_UTF8), type=self._kind)
+                value = self._decoder.decode(line.removeprefix(codecs.BOM_UTF8))
             except (msgspec.DecodeError, ValueError, RecursionError) as error:
-                if not self._file.read(1):
+                place = f"line {self._lines_read} of {self._path.name}"
+                if not self._next_line():
                     break
-                place = f"line {self._lines_read} of {self.path.name}"
+                self.close()
                 raise DamagedError(f"{place} cannot be read: {error}") from None
-            self._end_of_read = self._file.tell()
-            self._lacks_newline = not line.endswith(b"\n")
+            self.bytes_read = self._position
             return value
         self.close()
         return None
 
-    def append(self, value: T) -> None:
-        self.stop_reading()
-        append_bytes(self.path, _line(value))
+    def _next_line(self) -> bytes:
+        try:
+            line = self._file.readline(MAX_LINE_BYTES) if self._file else b""
+        except Exception as error:  # the decompressor has errors of its own
+            self.close()
+            raise DamagedError(f"{self._path.name} cannot be read: {error}") from None
+        self._lines_read += 1
+        self._position += len(line)
+        return line
 
-    def stop_reading(self) -> None:
-        """Make ready to append after the last line read. What follows it moves to a side file."""
-        if self._appending:
-            return
-        self.close()
-        self._appending = True
-        with self.path.open("a+b") as file:
-            file.seek(self._end_of_read)
-            if (rest := file.read()).strip():
-                append_bytes(self.path.with_suffix(".discarded"), rest + b"\n")
-            file.truncate(self._end_of_read)
-            if self._lacks_newline:
-                file.write(b"\n")
+    def __iter__(self) -> Iterator[T]:
+        try:
+            while (line := self.read()) is not None:
+                yield line
+        finally:
+            self.close()
 
     def close(self) -> None:
-        self._unread = False
         if self._file is not None:
             self._file.close()
             self._file = None
 
 
-def append_bytes(path: Path, data: bytes) -> None:
-    """Unbuffered, so that whatever has been appended survives a killed process."""
-    descriptor = os.open(path, _APPEND, 0o666)
-    try:
-        while data:
-            data = data[os.write(descriptor, data) :]
-    finally:
-        os.close(descriptor)
+def open_journal(path: Path) -> BinaryIO | None:
+    """The plain file wins: it is removed only once its compressed copy is whole."""
+    if path.is_file():
+        return path.open("rb")
+    if not (compressed := paths.compressed(path)).is_file():
+        return None
+    import zstandard
+
+    stream: Any = zstandard.open(compressed, "rb")
+    return io.BufferedReader(stream)
 
 
-def _line(value: Any) -> bytes:
+def encode_line(value: Any) -> bytes:
     line = msgspec.json.encode(value)
     if not line.isascii():
         # Escaped, since many readers would split lines at U+2028 or guess the wrong encoding.

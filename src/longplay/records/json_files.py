@@ -18,11 +18,15 @@ class DamagedError(Exception):
     """A stored file cannot be read. The message names it and says why."""
 
 
+class DivergedError(Exception):
+    """Playing an episode again did not give what its record holds."""
+
+
 class _Versioned(msgspec.Struct):
     format: int = FORMAT
 
 
-def write_json(path: Path, value: Any, *, durable: bool = True) -> None:
+def write_json(path: Path, value: Any, *, durable: bool = False) -> None:
     text = json.dumps(msgspec.to_builtins(value), indent=2, allow_nan=False)
     write_atomically(path, text.encode(), durable=durable)
 

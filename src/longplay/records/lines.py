@@ -6,11 +6,12 @@ from typing import Any
 import msgspec
 
 from longplay.core import chat
-from longplay.core.errors import ModelError
 from longplay.core.game import Ending, Game, Observation, Step
 from longplay.core.messages import Reply
 from longplay.core.options import as_json
+from longplay.core.prices import Cost
 from longplay.core.strategy import Decision
+from longplay.records.json_files import DamagedError
 
 
 def now_ms() -> int:
@@ -34,10 +35,6 @@ class Problem(msgspec.Struct, frozen=True):
     code: str
     message: str
 
-    @classmethod
-    def of(cls, error: ModelError) -> "Problem":
-        return cls(error.failure.value, str(error))
-
 
 class ResponseLine(msgspec.Struct, frozen=True, omit_defaults=True):
     id: str  # when it was answered, in Unix milliseconds
@@ -46,25 +43,35 @@ class ResponseLine(msgspec.Struct, frozen=True, omit_defaults=True):
     error: Problem | None
     # The provider's own reply, where `response.body` is a translation of it.
     raw: Any = None
+    cost: Cost | None = None
     failed_attempts: tuple[Problem, ...] = ()
 
     @classmethod
     def of_reply(
-        cls, custom_id: str, sent_ms: int, reply: Reply, failed_attempts: tuple[Problem, ...]
+        cls, custom_id: str, sent_ms: int, reply: Reply, cost: Cost | None, failed: list[Problem]
     ) -> "ResponseLine":
         if chat.read_reply(reply.raw) == reply:
             body, raw = reply.raw, None
         else:
-            body, raw = as_json(chat.reply_body(reply)), reply.raw
+            body, raw = as_json(chat.reply_body(reply)), as_json(reply.raw)
         response = Response(str(sent_ms), 200, body)
-        return cls(str(now_ms()), custom_id, response, None, raw, failed_attempts)
+        return cls(str(now_ms()), custom_id, response, None, raw, cost, tuple(failed))
 
     @classmethod
     def of_error(
-        cls, custom_id: str, sent_ms: int, error: ModelError, failed_attempts: tuple[Problem, ...]
+        cls, custom_id: str, sent_ms: int, status: int | None, error: Problem, failed: list[Problem]
     ) -> "ResponseLine":
-        response = Response(str(sent_ms), error.status or 400, {})
-        return cls(str(now_ms()), custom_id, response, Problem.of(error), None, failed_attempts)
+        response = Response(str(sent_ms), status or 400, {})
+        return cls(str(now_ms()), custom_id, response, error, failed_attempts=tuple(failed))
+
+    def reply(self) -> Reply:
+        """A strategy gets this even when the reply is new, so play and replay cannot differ."""
+        reply = chat.read_reply(self.response.body)
+        if reply is None:
+            raise DamagedError(f"the response to {self.custom_id} holds no reply")
+        usage = reply.usage if self.cost is None else self.cost.added_to(reply.usage)
+        raw = reply.raw if self.raw is None else self.raw
+        return msgspec.structs.replace(reply, usage=usage, raw=raw)
 
     @property
     def time_ms(self) -> int | None:

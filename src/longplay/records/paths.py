@@ -15,6 +15,7 @@ UNFINISHED = "unfinished.json"
 GAMESTATES = "gamestates.jsonl"
 REQUESTS = "requests.jsonl"
 RESPONSES = "responses.jsonl"
+JOURNALS = (REQUESTS, RESPONSES, GAMESTATES)
 LOG = "run.log"
 SCREENSHOTS = "screenshots"
 PLANS = "plans"
@@ -62,6 +63,10 @@ def safe_name(name: str) -> str:
 
 def _plain(name: str) -> str:
     return _UNSAFE.sub("-", name)[:_MAX_NAME_LENGTH].strip(".-") or "unnamed"
+
+
+def compressed(journal: Path) -> Path:
+    return journal.with_name(f"{journal.name}.zst")
 
 
 def request_id(number: int) -> str:

@@ -34,4 +34,4 @@ def plan_path(runs: Path, setups: Sequence[Planned]) -> Path:
 def save_plan(runs: Path, setups: Sequence[Planned]) -> None:
     path = plan_path(runs, setups)
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_json(path, SavedPlan(FORMAT, list(setups)))
+    write_json(path, SavedPlan(FORMAT, list(setups)), durable=True)

@@ -32,6 +32,8 @@ class Stored:
     # The setups of each saved plan, oldest plan first.
     plans: list[list[Planned]] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    # Records that no longer stand for their episodes.
+    set_aside: list[Run] = field(default_factory=list)
 
 
 def read_results(places: Iterable[Path]) -> Stored:
@@ -61,7 +63,10 @@ def read_planned(runs: Path, setups: list[Planned]) -> Stored:
     found = Stored()
     _read_folders(dict.fromkeys(paths.model_folder(runs, setup) for setup in setups), found, {})
     wanted = {episode for setup in setups for episode in setup.episode_ids()}
-    return Stored([run for run in found.runs if run.config.id in wanted], [setups], found.problems)
+    own, set_aside = (
+        [run for run in some if run.config.id in wanted] for some in (found.runs, found.set_aside)
+    )
+    return Stored(own, [setups], found.problems, set_aside)
 
 
 def _plan_files_above(roots: list[Path]) -> Iterator[Path]:
@@ -86,6 +91,7 @@ def _read_folders(roots: Iterable[Path], stored: Stored, plan_files: dict[Path, 
             elif folder.name == paths.PLANS and (plans := list(folder.glob("plan-*.json"))):
                 plan_files.update(dict.fromkeys(plans))
             elif _RUN_FILES.intersection(files):
+                folders[:] = [each for each in folders if each != paths.SCREENSHOTS]
                 _read_run(folder, files, stored)
             visited.add(real_name)
 
@@ -100,5 +106,7 @@ def _read_run(folder: Path, files: list[str], stored: Stored) -> None:
             unfinished = read_json(folder / paths.UNFINISHED, Unfinished)
     except DamagedError as error:
         stored.problems.append(str(error))
-    if config is not None and (unfinished is None or unfinished.reason != SET_ASIDE):
-        stored.runs.append(Run(folder, config, stats, unfinished))
+    if config is not None:
+        is_set_aside = unfinished is not None and unfinished.reason == SET_ASIDE
+        run = Run(folder, config, stats, unfinished)
+        (stored.set_aside if is_set_aside else stored.runs).append(run)

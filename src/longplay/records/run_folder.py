@@ -1,29 +1,26 @@
-"""Writing one episode's folder. Writing what is already there checks it instead: that is replay."""
+"""Writing one episode's folder, so that a crash at any moment leaves it fit to go on from."""
 
-import datetime
+import os
 import shutil
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import msgspec
 
-from longplay.core.atomic import write_atomically
-from longplay.core.options import as_json
+from longplay.core.atomic import atomic_file, write_atomically
 from longplay.core.printable import printable
 from longplay.records import paths
 from longplay.records.config import Config
-from longplay.records.journal import Journal, append_bytes
-from longplay.records.json_files import write_json
-from longplay.records.lines import RequestLine, ResponseLine, StepLine
+from longplay.records.journal import open_journal
+from longplay.records.json_files import DamagedError, write_json
 from longplay.records.stats import Stats
 
 # The reason in `unfinished.json` of a record that is kept, but no longer stands for its episode.
 SET_ASIDE = "set_aside"
 
-
-class DivergedError(Exception):
-    """Playing an episode again did not give what its record holds."""
+_APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
 
 
 class StrategyFile(msgspec.Struct, frozen=True):
@@ -42,58 +39,67 @@ class Unfinished(msgspec.Struct, frozen=True):
 
 
 class RunFolder:
+    """Holds no open file, so thousands can be in use at once."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._requests = Journal(path / paths.REQUESTS, RequestLine)
-        self._responses = Journal(path / paths.RESPONSES, ResponseLine)
-        self._steps = Journal(path / paths.GAMESTATES, StepLine)
-        self._journals: tuple[Journal[Any], ...] = (self._requests, self._responses, self._steps)
-        self._log = path / paths.LOG
+        self._prefix = f"{path}{os.sep}"
 
     @classmethod
     def create(cls, runs: Path, config: Config, strategy: StrategyFile) -> Self:
-        path = paths.new_run_folder(runs, config, config.seed)
+        folder = cls(paths.new_run_folder(runs, config, config.seed))
         try:
-            (path / paths.SCREENSHOTS).mkdir()
-            write_json(path / paths.STRATEGY, strategy, durable=False)
-            write_json(path / paths.CONFIG, config)
+            folder.write_config(config)
+            folder.furnish(strategy)
         except OSError:
-            shutil.rmtree(path, ignore_errors=True)
+            shutil.rmtree(folder.path, ignore_errors=True)
             raise
-        return cls(path)
+        return folder
 
-    def rewrite(self, config: Config) -> None:
+    def write_config(self, config: Config) -> None:
         write_json(self.path / paths.CONFIG, config)
 
-    def begin(self) -> None:
+    def furnish(self, strategy: StrategyFile) -> None:
+        write_json(self.path / paths.STRATEGY, strategy)
+        (self.path / paths.SCREENSHOTS).mkdir(exist_ok=True)
+
+    def reopen(self, strategy: StrategyFile) -> None:
+        """Make an unfinished episode ready for more play."""
+        for draft in (*self.path.glob(".*.tmp"), *self.path.glob("*/.*.tmp")):
+            draft.unlink()
+        self.furnish(strategy)
+        for journal in map(self.path.joinpath, paths.JOURNALS):
+            if not journal.exists() and (source := open_journal(journal)):
+                import zstandard
+
+                try:
+                    with source, atomic_file(journal) as plain:
+                        shutil.copyfileobj(source, plain)
+                except zstandard.ZstdError as error:
+                    raise DamagedError(f"{journal.name} cannot be read: {error}") from None
+            paths.compressed(journal).unlink(missing_ok=True)
         (self.path / paths.UNFINISHED).unlink(missing_ok=True)
 
-    def keep_request(self, line: RequestLine) -> ResponseLine | None:
-        """Record or check a request. Returns its recorded response, if it has one."""
-        recorded = self._requests.read()
-        if recorded is None:
-            self._requests.append(line)
-        elif recorded.custom_id != line.custom_id or recorded.body != as_json(line.body):
-            raise DivergedError(f"{line.custom_id} is not the recorded request")
-        response = self._responses.read()
-        if response is None:
-            # Anything recorded beyond here followed from a reply that has been lost.
-            self._stop_reading()
-        elif response.custom_id != line.custom_id:
-            raise DivergedError(f"{paths.RESPONSES} has no line for {line.custom_id}")
-        return response
+    def append(self, name: str, data: bytes) -> None:
+        """Unbuffered, so that whatever has been appended survives a killed process."""
+        descriptor = os.open(self._prefix + name, _APPEND, 0o666)
+        try:
+            while data:
+                data = data[os.write(descriptor, data) :]
+        finally:
+            os.close(descriptor)
 
-    def keep_response(self, line: ResponseLine) -> None:
-        self._responses.append(line)
-
-    def keep_step(self, line: StepLine) -> bool:
-        """Record or check a step. Returns whether it is new."""
-        recorded = self._steps.read()
-        if recorded is None:
-            self._steps.append(line)
-        elif difference := line.first_difference(recorded):
-            raise DivergedError(f"step {line.step} differs from the record in its {difference}")
-        return recorded is None
+    def cut(self, name: str, length: int) -> None:
+        """Make a journal end after a line. What follows it moves to a side file."""
+        with (self.path / name).open("a+b") as file:
+            file.seek(max(0, length - 1))
+            ending = file.read(1) if length else b"\n"
+            if (rest := file.read()).strip():
+                self.append(f"{name}.discarded", rest + b"\n")
+            if rest:
+                file.truncate(length)
+            if ending != b"\n":
+                file.write(b"\n")
 
     def keep_picture(self, relative_path: str, png: bytes) -> None:
         path = self.path / relative_path
@@ -102,24 +108,23 @@ class RunFolder:
             write_atomically(path, png, durable=False)
 
     def log(self, message: str, level: str = "INFO") -> None:
-        moment = datetime.datetime.now().isoformat(" ", "seconds")
-        append_bytes(self._log, f"{moment} - longplay - {level} - {printable(message)}\n".encode())
+        moment = time.strftime("%Y-%m-%d %H:%M:%S")
+        self.append(paths.LOG, f"{moment} - longplay - {level} - {printable(message)}\n".encode())
+
+    def compress(self) -> None:
+        """Whole files at the end, not lines as they come: a request mostly repeats the last."""
+        import zstandard
+
+        for journal in filter(Path.exists, map(self.path.joinpath, paths.JOURNALS)):
+            with journal.open("rb") as plain, atomic_file(paths.compressed(journal)) as file:
+                zstandard.ZstdCompressor(write_checksum=True).copy_stream(plain, file)
+            journal.unlink()
 
     def finish(self, stats: Stats) -> None:
-        if any(journal.read() is not None for journal in self._journals):
-            raise DivergedError(f"the record goes on after the end at step {stats.steps}")
-        self._stop_reading()
         self.log(f"Finished: {stats.finish_reason}, progress {stats.progress:g}")
         write_json(self.path / paths.STATS, stats)
 
-    def leave_unfinished(self, why: Unfinished) -> None:
-        self.log(f"Unfinished ({why.reason}): {why.message}", "ERROR")
-        write_json(self.path / paths.UNFINISHED, why, durable=False)
-
-    def close(self) -> None:
-        for journal in self._journals:
-            journal.close()
-
-    def _stop_reading(self) -> None:
-        for journal in self._journals:
-            journal.stop_reading()
+    def leave_unfinished(self, why: Unfinished, details: str = "") -> None:
+        for line in (f"Unfinished ({why.reason}): {why.message}", *details.splitlines()):
+            self.log(line, "ERROR")
+        write_json(self.path / paths.UNFINISHED, why)

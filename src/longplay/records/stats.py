@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -12,11 +12,22 @@ from longplay.core.messages import Reply
 from longplay.core.options import Count
 from longplay.records.lines import Outcome
 
-FinishReason = Ending | Literal["context_overflow"]
+FinishReason = Ending | Literal["context_overflow", "token_limit", "cost_limit"]
 Amount = Annotated[float, msgspec.Meta(ge=0, le=1e18)]
 Figures = dict[str, Amount | None]
 
-MEASURES = ("input_tokens", "output_tokens", "input_cost", "output_cost", "total_cost", "time_ms")
+MEASURES = (
+    "input_tokens",
+    "output_tokens",
+    "input_cost",
+    "output_cost",
+    "total_cost",
+    "time_ms",
+    "cached_tokens",
+    "cache_write_tokens",
+    "reasoning_tokens",
+)
+_UNMEASURED_REPLIES_TOLERATED = 3
 
 
 class Calls(msgspec.Struct, frozen=True):
@@ -108,6 +119,13 @@ class Tally:
             self._counts["successful" if outcome.accepted else refused] += 1
             self._counts["steps"] += 1
             self._return += outcome.reward
+
+    def used(self, measures: Iterable[str]) -> float | None:
+        """The sum so far, with unmeasured replies at the mean. None if it cannot be known."""
+        replies, all_moments = self._counts["replies"], [self._moments[name] for name in measures]
+        if replies >= _UNMEASURED_REPLIES_TOLERATED and not all(m.count for m in all_moments):
+            return None
+        return sum(each.sum + (replies - each.count) * each.mean for each in all_moments)
 
     def stats(self, reason: FinishReason, seed: Seed, details: Mapping[str, Any]) -> Stats:
         counts, replies = self._counts, self._counts["replies"]

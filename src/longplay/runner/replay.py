@@ -1,30 +1,27 @@
-"""Replaying an episode's actions, which needs only the game. `episode.py` replays replies too."""
+"""Replaying an episode's actions, which needs only the game. A worker replays replies too."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 from longplay.core.game import Game, Seed, Step
+from longplay.core.messages import Picture
 from longplay.records import paths
 from longplay.records.journal import Journal
+from longplay.records.json_files import DivergedError
 from longplay.records.lines import Outcome, StepLine
-from longplay.records.run_folder import DivergedError, RunFolder
-from longplay.runner.episode import frame_of
+from longplay.records.run_folder import RunFolder
 
 
 def positions(game: Game, seed: Seed, folder: Path) -> Iterator[StepLine]:
     """Yields each recorded step while `game` is in the position that it was played from."""
-    journal = Journal(folder / paths.GAMESTATES, StepLine)
-    try:
-        while (line := journal.read()) is not None:
-            if line.action is None:
-                step = Step(game.reset(seed))
-            else:
-                yield line
-                step = game.step(line.action)
-            if field := line.first_difference(Outcome.of(line.step, line.action, step, game)):
-                raise DivergedError(f"step {line.step} differs from the record in its {field}")
-    finally:
-        journal.close()
+    for line in Journal(folder / paths.GAMESTATES, StepLine):
+        if line.action is None:
+            step = Step(game.reset(seed))
+        else:
+            yield line
+            step = game.step(line.action)
+        if field := line.first_difference(Outcome.of(line.step, line.action, step, game)):
+            raise DivergedError(f"step {line.step} differs from the record in its {field}")
 
 
 def draw_screenshots(game: Game, seed: Seed, folder: RunFolder) -> None:
@@ -37,3 +34,8 @@ def draw_screenshots(game: Game, seed: Seed, folder: RunFolder) -> None:
         folder.keep_picture(paths.frame_path(line.step, first_request), frame.png)
         if line.custom_id is not None:
             requests = paths.request_number(line.custom_id)
+
+
+def frame_of(game: Game) -> Picture | None:
+    image = game.render()
+    return None if image is None else Picture.of(image)

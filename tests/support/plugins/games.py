@@ -2,7 +2,12 @@
 
 import os
 import random
+import signal
+import subprocess
 import sys
+import tempfile
+import time
+from pathlib import Path
 
 from PIL import Image
 
@@ -82,6 +87,50 @@ class Crashing(Walk):
 class Exiting(Walk):
     def play(self, action):
         return sys.exit(0) if self.seed == 2 else super().play(action)
+
+
+class Deadly(Walk):
+    """With seed 2 it does what the variable HARM says, at the third step or on reset."""
+
+    def start(self, seed):
+        # What a real game may leave behind: a process, and a temporary folder.
+        tempfile.mkdtemp()
+        helper = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(300)"])
+        with Path("pids").open("a") as file:
+            print(os.getpid(), helper.pid, file=file)
+        if seed == 2 and os.environ["HARM"] == "crash on reset":
+            os.kill(os.getpid(), signal.SIGSEGV)
+        return super().start(seed)
+
+    def play(self, action):
+        if self.seed == 2 and self.time == 2:
+            harm = os.environ["HARM"]
+            if harm == "crash" or (harm == "crash once" and not Path("crashed").exists()):
+                Path("crashed").touch()
+                os.abort()
+            if harm == "hang":
+                time.sleep(300)
+        return super().play(action)
+
+
+class SlowToStart(Walk):
+    """Seed 1 does not start until a file named `go` exists."""
+
+    def start(self, seed):
+        while seed == 1 and not Path("go").exists():
+            time.sleep(0.01)
+        return super().start(seed)
+
+
+class Chatty(Walk):
+    def play(self, action):
+        print("noise on standard output", flush=True)
+        return super().play(action)
+
+
+class Long(Walk):
+    name = "long"
+    typical_steps = max_steps = 5000
 
 
 class Overachieving(Walk):

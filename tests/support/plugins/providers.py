@@ -1,4 +1,12 @@
 from longplay import Model, Reply
+from longplay.models.compatible import Compatible
+
+
+class Listed(Compatible):
+    """A server whose models are in the catalogue of prices."""
+
+    name = "listed"
+    price_catalogue = "openai"
 
 
 class Parrot(Model):

@@ -21,6 +21,16 @@ class Voting(Strategy):
         return Decision(max(sorted(votes), key=votes.count), reasoning=", ".join(votes))
 
 
+class Plain(Strategy):
+    """Not async."""
+
+    name = "plain"
+
+    def act(self, turn, ask):
+        thought = ask(request(f"Think: {turn.observation.text}")).text
+        return Decision(ask(request(f"Act on: {thought}")).text, reasoning=thought)
+
+
 class Swallowing(Strategy):
     name = "swallowing"
 

@@ -32,6 +32,7 @@ class Local(Model):
     requires = ("huggingface_hub", "numpy", "safetensors", "tokenizers")
     sampling_settings = ("temperature",)
     has_server = False
+    is_free = True
     max_concurrency = 1
     caveat = "constrained"
 

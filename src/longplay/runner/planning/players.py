@@ -11,10 +11,13 @@ from longplay.core.errors import InputError
 from longplay.core.game import Game
 from longplay.core.messages import Sampling
 from longplay.core.model import Connection, Model
+from longplay.core.options import read_options
+from longplay.core.prices import Prices
 from longplay.core.protocols import values_under
 from longplay.core.registry import PROVIDERS, Found
 from longplay.records.config import Settings
-from longplay.runner.plan import ModelEntry, Plan
+from longplay.runner.planning.plan import ModelEntry, Plan
+from longplay.runner.planning.pricing import Pricer, price_list
 
 DEFAULT_CONCURRENCY = 32
 DEFAULT_RETRIES = 7
@@ -34,6 +37,9 @@ class Player:
     sampling: Mapping[str, Any]
     concurrency: int
     retries: int
+    requests_per_minute: float | None
+    tokens_per_minute: float | None
+    pricer: Pricer
 
     @property
     def title(self) -> str:
@@ -48,7 +54,15 @@ class Player:
 
 def players_of(plan: Plan) -> list[Player]:
     entries = [entry for i, entry in enumerate(plan.models) if entry not in plan.models[:i]]
-    players = [_player(entry, plan) for entry in entries]
+    prices = price_list(plan.prices)
+    players = [_player(entry, plan, prices) for entry in entries]
+    for key in ("budget", "max_episode_cost"):
+        for player in players if getattr(plan, key) is not None else ():
+            if not player.pricer.knows_costs():
+                raise InputError(
+                    f"{_flag(key)} cannot be kept, as the prices of {player.name} are not known. "
+                    "Give them in the plan or with --prices: {input: 1, output: 4}, in $ a million."
+                )
     for key in _SERVER_SETTINGS:
         if getattr(plan, key) and not any(player.model.has_server for player in players):
             raise InputError(
@@ -58,7 +72,7 @@ def players_of(plan: Plan) -> list[Player]:
     return players
 
 
-def _player(entry: ModelEntry, plan: Plan) -> Player:
+def _player(entry: ModelEntry, plan: Plan, prices: Mapping[str, Prices]) -> Player:
     provider, model_name = _provider_and_name(entry.name)
     cls = provider.cls
     cls.check_installed()
@@ -84,7 +98,11 @@ def _player(entry: ModelEntry, plan: Plan) -> Player:
     concurrency = min(concurrency, cls.max_concurrency or concurrency)
     retries = DEFAULT_RETRIES if setting("retries") is None else setting("retries")
     model = cls(model_name, connection)
-    return Player(name, entry.label, provider, model, sampling, concurrency, retries)
+    caps = setting("requests_per_minute"), setting("tokens_per_minute")
+    listed = [name.lower(), model_name.lower(), *([] if cls.is_free else [""])]
+    own_prices = read_options(Prices, entry.prices, "price") if entry.prices else None
+    pricer = Pricer(model, own_prices or next(filter(None, map(prices.get, listed)), None))
+    return Player(name, entry.label, provider, model, sampling, concurrency, retries, *caps, pricer)
 
 
 def _provider_and_name(model: str) -> tuple[Found[Model], str]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import weakref
+from typing import Any
 
 import msgspec
 
@@ -11,31 +12,25 @@ from longplay.core.game import Game
 from longplay.core.messages import Choices, Picture, Reply, Request, Sampling
 from longplay.records import paths
 from longplay.records.config import Config, digest
-from longplay.records.json_files import DamagedError
-from longplay.records.lines import Problem, RequestLine, ResponseLine, now_ms
-from longplay.records.run_folder import RunFolder
+from longplay.records.lines import RequestLine, ResponseLine
 from longplay.records.stats import Tally
-from longplay.runner.line import Line
-from longplay.runner.progress import Progress
+from longplay.runner.worker.link import Link
+from longplay.runner.worker.recorder import Recorder
 
 
 class Asker:
     def __init__(
-        self,
-        config: Config,
-        game: Game,
-        folder: RunFolder,
-        line: Line,
-        tally: Tally,
-        progress: Progress,
+        self, config: Config, game: Game, recorder: Recorder, link: Link, tally: Tally
     ) -> None:
-        self._game, self._folder, self._line = game, folder, line
-        self._tally, self._progress = tally, progress
+        self._game, self._recorder, self._link, self._tally = game, recorder, link, tally
         self._sampling = Sampling(**config.model_settings.options)
+        self._conversation = config.id
         # Not from the episode's id: a baseline must play alike whatever the step limit or prompts.
         self._seed = int(digest([config.game, config.task, config.seed, config.repeat])[:12], 16)
+        self._loop = asyncio.get_running_loop()
         # One call at a time, so that the record's order never depends on the server's speed.
         self._turn_to_ask = asyncio.Lock()
+        self._asking: asyncio.Task[Any] | None = None
         self._requests = self._attachments = 0
         self._stored: weakref.WeakKeyDictionary[Picture, str] = weakref.WeakKeyDictionary()
         self._failure: BaseException | None = None
@@ -55,17 +50,31 @@ class Asker:
             raise RuntimeError("the strategy decided while one of its requests was unanswered")
         self._store_frame(None)
 
+    def stop(self) -> None:
+        """Ends a call that a thread or a task of the strategy's own is waiting for."""
+        self._failure = self._failure or asyncio.CancelledError()
+        if self._asking is not None:
+            self._asking.cancel()
+
+    def from_thread(self, request: Request) -> Reply:
+        return asyncio.run_coroutine_threadsafe(self(request), self._loop).result()
+
     async def __call__(self, request: Request) -> Reply:
         async with self._turn_to_ask:
             if self._failure is not None:
                 raise self._failure
+            self._asking = asyncio.current_task()
             try:
                 response = await self._response_to(request)
                 if response.error is None:
-                    return self._reply_in(response)
+                    self.reply = response.reply()
+                    self._tally.add_reply(self.reply, response.time_ms)
+                    return self.reply
             except BaseException as error:
                 self._failure = error
                 raise
+            finally:
+                self._asking = None
             # The one error that is recorded as an answer. A strategy may catch it and ask for less.
             raise ModelError(Failure.CONTEXT_OVERFLOW, response.error.message)
 
@@ -76,45 +85,17 @@ class Asker:
         seed = self._seed << 32 | self._requests
         choices = Choices(self._game.legal_actions, self._game.expert_action, seed)
         request = msgspec.structs.replace(
-            request, conversation=f"{self._seed:x}", sampling=self._sampling, choices=choices
+            request, conversation=self._conversation, sampling=self._sampling, choices=choices
         )
-        body = chat.request_body(self._line.model.model_name, request, self._path_of)
-        response = self._folder.keep_request(RequestLine(custom_id=custom_id, body=body))
+        body = chat.request_body(self._link.model.model_name, request, self._path_of)
+        response = self._recorder.keep_request(RequestLine(custom_id=custom_id, body=body))
         if response is None:
-            response = await self._ask_model(custom_id, request)
-            self._folder.keep_response(response)
+            size = self._recorder.request_bytes
+            response = await self._link.response_to(custom_id, request, size)
+            self._recorder.keep_response(response)
+            # Lets the reply leave this process before the game, which might crash, acts on it.
+            await asyncio.sleep(0)
         return response
-
-    async def _ask_model(self, custom_id: str, request: Request) -> ResponseLine:
-        attempts: list[Problem] = []
-        sent_ms = now_ms()
-
-        def on_retry(error: ModelError, wait_s: float) -> None:
-            nonlocal sent_ms
-            attempts.append(Problem.of(error))
-            sent_ms = now_ms() + int(wait_s * 1000)
-            self._folder.log(f"{custom_id}: {error}; trying again in {wait_s:.1f} s", "WARNING")
-            self._progress.add_retry(error)
-
-        try:
-            reply = await self._line.reply(request, on_retry)
-        except ModelError as error:
-            if error.failure is not Failure.CONTEXT_OVERFLOW:
-                raise
-            return ResponseLine.of_error(custom_id, sent_ms, error, tuple(attempts))
-        self._progress.add_reply(reply)
-        return ResponseLine.of_reply(custom_id, sent_ms, reply, tuple(attempts))
-
-    def _reply_in(self, response: ResponseLine) -> Reply:
-        # Read back from the record even when new, so that play and replay cannot differ.
-        reply = chat.read_reply(response.response.body)
-        if reply is None:
-            raise DamagedError(f"the response to {response.custom_id} holds no reply")
-        self._tally.add_reply(reply, response.time_ms)
-        if response.raw is not None:
-            reply = msgspec.structs.replace(reply, raw=response.raw)
-        self.reply = reply
-        return reply
 
     def _store_frame(self, first_request: int | None) -> None:
         if self._frame is not None:
@@ -128,5 +109,5 @@ class Asker:
         return self._stored[picture]
 
     def _store(self, picture: Picture, path: str) -> None:
-        self._folder.keep_picture(path, picture.png)
+        self._recorder.keep_picture(path, picture.png)
         self._stored[picture] = path

@@ -4,18 +4,20 @@ import logging
 import time
 from collections import Counter
 
-from longplay.core.errors import Failure, ModelError
-from longplay.core.messages import Reply
+from longplay.core.errors import Failure
 from longplay.core.printable import printable
+from longplay.runner.coordinator.pace import Pace
+from longplay.runner.messages import Failed
 
 _log = logging.getLogger("longplay")
 
 
 class Progress:
-    def __init__(self, title: str) -> None:
-        self.title = title
-        self.planned = self.finished = self.unfinished = 0
-        self.new_steps = self.retries = 0
+    def __init__(self, title: str, planned: int, finished: int) -> None:
+        self.title, self.planned, self.finished = title, planned, finished
+        self.unfinished = self.new_steps = self.retries = 0
+        self.dollars = 0.0
+        self._pace: Pace | None = None
         self.tokens: int | None = None
         self.started = time.monotonic()
         self.ended: float | None = None
@@ -31,8 +33,8 @@ class Progress:
         # The game's own guess counts as one episode, until real ones outweigh it.
         self._steps_taken[game], self._played[game] = typical_steps, 1
 
-    def start(self) -> None:
-        self.started = time.monotonic()
+    def start(self, pace: Pace) -> None:
+        self.started, self._pace = time.monotonic(), pace
 
     def begin_episode(self, episode: str) -> None:
         self._steps_in_flight[episode] = 0
@@ -52,21 +54,26 @@ class Progress:
         self._steps_in_flight[episode] += 1
         self.new_steps += is_new
 
-    def add_reply(self, reply: Reply) -> None:
-        for count in (reply.usage.input_tokens, reply.usage.output_tokens):
-            if count is not None:
-                self.tokens = (self.tokens or 0) + count
+    def add_reply(self, tokens: int | None, dollars: float | None) -> None:
+        if tokens is not None:
+            self.tokens = (self.tokens or 0) + tokens
+        self.dollars += dollars or 0.0
 
-    def add_retry(self, error: ModelError) -> None:
+    def add_retry(self, error: Failed) -> None:
         self.retries += 1
         # Before any step, the error that ends the run would soon say the same.
         if self.new_steps and error.failure not in self._failures_told:
             self._failures_told.add(error.failure)
-            _log.warning(f"{self.title}: {printable(str(error), 300).rstrip('.')}. Retrying.")
+            _log.warning(f"{self.title}: {printable(error.message, 300).rstrip('.')}. Retrying.")
 
     @property
     def in_flight(self) -> int:
         return len(self._steps_in_flight)
+
+    @property
+    def slowed_to(self) -> int | None:
+        """The requests allowed at once, if rate limits have made them fewer than the episodes."""
+        return self._pace.limit if self._pace and self._pace.limit < self.in_flight else None
 
     @property
     def steps_per_second(self) -> float:

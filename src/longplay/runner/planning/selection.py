@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from longplay.core.errors import InputError, unknown
 from longplay.core.game import Game, Seed
 from longplay.core.registry import GAMES, Found
-from longplay.runner.plan import Plan
+from longplay.runner.planning.plan import Plan
 
 # The suite of every task of every installed game.
 ALL = "all"
@@ -67,7 +67,10 @@ def _offered(plan: Plan, named: dict[str, Found[Game]]) -> Offered:
     for game in GAMES.working(warn=not named) if suites else ():
         wanted = {task for suite in suites for task in suite_tasks(game, suite)}
         if wanted:
-            offered[game.name] = Found(game), [task for task in game.tasks if task in wanted]
+            offered[game.name] = (
+                GAMES.find(game.name),
+                [task for task in game.tasks if task in wanted],
+            )
     if named and plan.suites:
         # Both together mean that part of the suite.
         for name in named.keys() - offered.keys():

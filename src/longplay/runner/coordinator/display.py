@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from longplay.core import figures
 from longplay.core.printable import printable
-from longplay.runner.progress import Progress
+from longplay.runner.coordinator.progress import Progress
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -32,7 +32,7 @@ class Display(logging.Handler):
 
     def refresh(self) -> None: ...
 
-    def end(self) -> None: ...
+    def finish(self) -> None: ...
 
     def say(self, text: str) -> None: ...
 
@@ -70,7 +70,7 @@ class _Lines(Display):
             self._shown_at = time.monotonic()
             self._show(self.models)
 
-    def end(self) -> None:
+    def finish(self) -> None:
         self._show([model for model in self.models if model.new_steps])
 
     def _show(self, models: Sequence[Progress]) -> None:
@@ -100,7 +100,7 @@ class _Live(Display):
             self._live.start()
             self._live.update(self._table(), refresh=True)
 
-    def end(self) -> None:
+    def finish(self) -> None:
         self.refresh()
         with contextlib.suppress(OSError):
             self._live.stop()
@@ -133,6 +133,10 @@ def _facts(model: Progress) -> Iterator[str]:
         yield f"{model.unfinished:,} unfinished"
     yield f"{model.steps_per_second:,.1f} steps/s"
     yield f"{figures.count(model.tokens)} tokens"
+    if model.dollars:
+        yield figures.dollars(model.dollars)
+    if model.slowed_to is not None:
+        yield f"slowed to {model.slowed_to:,} at once"
     if model.retries:
         yield f"{model.retries:,} retried"
     if model.seconds_left != 0:

@@ -1,6 +1,7 @@
 """What a user asks for, from flags, a YAML file or keywords: one set of names for all three."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,11 +12,15 @@ from longplay.core.errors import InputError
 from longplay.core.game import Seed
 from longplay.core.messages import Sampling
 from longplay.core.options import Count, Positive, by_field, read_options
+from longplay.core.prices import Dollars
 from longplay.core.protocols import STANDARD
 
 DEFAULT_MODEL = "local/HuggingFaceTB/SmolLM2-135M-Instruct"
 DEFAULT_STRATEGY = "naive"
 
+Amount = Annotated[float, msgspec.Meta(gt=0, le=1e12)]
+
+_HEADER = re.compile(r"(?P<name>[\w-]+) *: *(?P<value>[ -~]*)", re.ASCII)
 _LISTS = {
     "model": "models",
     "strategy": "strategies",
@@ -36,12 +41,15 @@ class ModelSettings(Sampling, frozen=True, kw_only=True):
     headers: dict[str, str] | None = None
     concurrency: Positive | None = None
     retries: Annotated[int, msgspec.Meta(ge=0, le=1000)] | None = None
-    timeout: Annotated[float, msgspec.Meta(gt=0, le=1e6)] | None = None  # seconds
+    timeout: Amount | None = None  # seconds
+    requests_per_minute: Amount | None = None
+    tokens_per_minute: Amount | None = None
 
 
 class ModelEntry(ModelSettings, frozen=True, kw_only=True):
     name: str
     label: str | None = None
+    prices: dict[str, Any] | None = None
 
 
 class Plan(ModelSettings, frozen=True, kw_only=True):
@@ -55,12 +63,22 @@ class Plan(ModelSettings, frozen=True, kw_only=True):
     episodes: Positive | None = None
     repeats: Positive = 1
     max_steps: Positive | None = None
+    max_episode_tokens: Positive | None = None
+    max_episode_cost: Amount | None = None
+    max_episode_time: Amount | None = None  # seconds
+    budget: Dollars | None = None
+    # A file of prices by model, or its content.
+    prices: str | dict[str, Any] | None = None
     history: Count | None = None
     images: Count | None = None
     game_options: dict[str, dict[str, Any]] = {}
     strategy_options: dict[str, dict[str, Any]] = {}
     prompts: str | None = None
     screenshots: bool = False
+    compress: bool = False
+    workers: Annotated[int, msgspec.Meta(ge=0, le=10_000)] | None = None
+    hang_timeout: Annotated[float, msgspec.Meta(gt=0, le=1e6)] = 60.0  # seconds
+    ray: str | None = None
     runs: str = "runs"
     dry_run: bool = False
 
@@ -97,17 +115,44 @@ def _values_in(file: Path) -> dict[str, Any]:
 
 def _values(given: Mapping[str, Any]) -> dict[str, Any]:
     values = {}
-    for key, value in by_field(Plan, given, "plan", _LISTS).items():
-        if value is None:
-            continue
+    for key, value in _fields(Plan, given, "plan", _LISTS).items():
         if key in _LISTS.values():
             value = _as_list(value, key)
         values[key] = os.fspath(value) if isinstance(value, os.PathLike) else value
     if "models" in values:
         values["models"] = [_model_entry(entry) for entry in values["models"]]
+    for key in ("budget", "max_episode_cost"):
+        if isinstance(values.get(key), str):
+            values[key] = values[key].strip().removeprefix("$")
     if isinstance(values.get("protocol"), str):
         values["protocol"] = values["protocol"].lower()
     return values
+
+
+def _fields(
+    kind: type[ModelSettings], given: Mapping[str, Any], owner: str, aliases: Mapping[str, str]
+) -> dict[str, Any]:
+    """Headers and extra fields are mappings, which a flag has to give as text."""
+    values = by_field(kind, given, owner, {**aliases, "header": "headers"})
+    values = {key: value for key, value in values.items() if value is not None}
+    if "headers" in values:
+        values["headers"] = _headers(values["headers"])
+    if isinstance(values.get("extra_body"), str):
+        try:
+            values["extra_body"] = msgspec.json.decode(values["extra_body"])
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise InputError(f'--extra-body must be like {{"top_p": 0.9}}: {error}.') from None
+    return values
+
+
+def _headers(given: Any) -> dict[str, str]:
+    if isinstance(given, Mapping):
+        given = [f"{name}: {value}" for name, value in given.items()]
+    headers = [_HEADER.fullmatch(str(line).strip()) for line in _as_list(given or "", "headers")]
+    if given and not all(headers):
+        # Not repeated, as it may hold a key.
+        raise InputError('A header must be like "Name: value", in ASCII and on one line.')
+    return {header["name"]: header["value"] for header in headers if header}
 
 
 def _as_list(value: Any, key: str) -> list[Any]:
@@ -121,5 +166,5 @@ def _as_list(value: Any, key: str) -> list[Any]:
 
 def _model_entry(entry: Any) -> Any:
     if isinstance(entry, Mapping):
-        return by_field(ModelEntry, entry, "model", {"model": "name"})
+        return _fields(ModelEntry, entry, "model", {"model": "name"})
     return {"name": entry}

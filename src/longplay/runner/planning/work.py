@@ -10,8 +10,8 @@ from longplay.core.errors import InputError
 from longplay.core.game import Seed
 from longplay.records import paths
 from longplay.records.config import digest
-from longplay.records.reader import Run, read_planned
-from longplay.runner.assignments import Assignment
+from longplay.records.reader import Run, Stored, read_planned
+from longplay.runner.planning.assignments import Assignment
 
 _log = logging.getLogger("longplay")
 
@@ -31,8 +31,11 @@ class Job:
         return self.run is not None and self.run.stats is not None
 
 
-def jobs_of(assignments: list[Assignment], runs: Path) -> list[Job]:
-    stored = read_planned(runs, [assignment.planned for assignment in assignments])
+def stored_for(assignments: list[Assignment], runs: Path) -> Stored:
+    return read_planned(runs, [assignment.planned for assignment in assignments])
+
+
+def jobs_of(assignments: list[Assignment], stored: Stored) -> list[Job]:
     for problem in stored.problems:
         _log.warning(f"{problem}.")
     # Should an episode have two folders, as after merging runs folders, a finished one counts.

@@ -10,7 +10,7 @@ from longplay.core.plugin import Configurable, Plugin
 from longplay.core.protocols import CLASSIC, STANDARD
 from longplay.core.registry import FILE_REFERENCE, GAMES, PROVIDERS, STRATEGIES, Registry
 from longplay.core.tables import table
-from longplay.runner.selection import suite_names, suite_tasks
+from longplay.runner.planning.selection import suite_names, suite_tasks
 
 P = TypeVar("P", bound=Plugin)
 

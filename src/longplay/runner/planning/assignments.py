@@ -1,5 +1,6 @@
 """Resolves a plan into the episodes that it means. All bad input is refused here, up front."""
 
+import dataclasses
 import functools
 import importlib.metadata
 import logging
@@ -10,17 +11,18 @@ from typing import Any
 
 from longplay.core.errors import InputError
 from longplay.core.game import Game, Seed
+from longplay.core.options import as_json
 from longplay.core.plugin import Plugin
 from longplay.core.protocols import BENCHMARK_VERSION
 from longplay.core.registry import GAMES, STRATEGIES
 from longplay.core.strategy import Strategy
-from longplay.records.config import FORMAT, Config, Setup, episode_id
+from longplay.records.config import FORMAT, Config, Setup, digest, episode_id
 from longplay.records.plans import Planned
 from longplay.records.run_folder import StrategyFile
-from longplay.runner.plan import DEFAULT_STRATEGY, Plan
-from longplay.runner.players import Player, players_of
-from longplay.runner.recipes import Recipe, options_by_owner, prompt_folders, recipe
-from longplay.runner.selection import Selected, check_size, select
+from longplay.runner.planning.plan import DEFAULT_STRATEGY, Plan
+from longplay.runner.planning.players import Player, players_of
+from longplay.runner.planning.recipes import Recipe, options_by_owner, prompt_folders, recipe
+from longplay.runner.planning.selection import Selected, check_size, select
 
 _log = logging.getLogger("longplay")
 
@@ -34,13 +36,22 @@ class Assignment:
     game: Recipe[Game]
     planned: Planned
     max_steps: int
+    most_at_once: int | None
 
     @property
     def typical_steps(self) -> int:
         return min(self.game.cls.typical_steps, self.max_steps)
 
-    def new_game(self) -> Game:
-        return self.game.cls(self.planned.task, self.game.options, self.game.prompts)
+    def new_game(self, for_replay: bool = False) -> Game:
+        """A replay must not write to the paths, or call the addresses, that play does."""
+        cls, options = self.game.cls, self.game.options
+        if for_replay:
+            options = cls.options_under(self.planned.protocol, self._rules())
+        return cls(self.planned.task, options, self.game.prompts)
+
+    def _rules(self) -> dict[str, Any]:
+        options = self.game.settings.options
+        return {key: options[key] for key in options if key not in self.game.cls.incidental}
 
     def new_strategy(self) -> Strategy:
         return self.strategy.cls(self.strategy.options, self.strategy.prompts)
@@ -84,7 +95,8 @@ Pairing = tuple[Selected, Recipe[Game], Recipe[Strategy]]
 
 def _pairings(plan: Plan, selection: list[Selected]) -> Iterator[Pairing]:
     games = {each.game.cls.name: each.game for each in selection}
-    strategies = STRATEGIES.find_all(plan.strategies or [DEFAULT_STRATEGY])
+    defaults = {name: game.cls.default_strategy or DEFAULT_STRATEGY for name, game in games.items()}
+    strategies = STRATEGIES.find_all(plan.strategies or defaults.values())
     folders = prompt_folders(plan.prompts, [*strategies, *games])
     game_options = options_by_owner(plan.game_options, games, GAMES, plan.protocol)
     own_options = options_by_owner(plan.strategy_options, strategies, STRATEGIES, plan.protocol)
@@ -92,9 +104,24 @@ def _pairings(plan: Plan, selection: list[Selected]) -> Iterator[Pairing]:
         options = {**_common_options(plan, found.cls), **own_options.get(name, {})}
         strategy = recipe(found, plan.protocol, options, folders)
         implied = {"images": strategy.options.images > 0}
-        for each in selection:
+        wanted = [s for s in selection if plan.strategies or defaults[s.game.cls.name] == name]
+        for each in _playable(found.cls, wanted):
             options = dict(game_options.get(each.game.cls.name, {}))
-            yield each, recipe(each.game, plan.protocol, options, folders, implied), strategy
+            game = recipe(each.game, plan.protocol, options, folders, implied)
+            materials = as_json(found.cls.materials(strategy.options, game.cls))
+            yield each, game, dataclasses.replace(strategy, materials=materials)
+
+
+def _playable(strategy: type[Strategy], selection: list[Selected]) -> list[Selected]:
+    playable = [each for each in selection if strategy.can_play(each.game.cls)]
+    if others := ", ".join(each.game.cls.name for each in selection if each not in playable):
+        if not playable:
+            raise InputError(
+                f"The strategy {strategy.name} cannot play {others}. "
+                "`longplay list strategies` shows the others."
+            )
+        _log.warning(f"The strategy {strategy.name} cannot play {others}, and leaves that out.")
+    return playable
 
 
 def _common_options(plan: Plan, strategy: type[Strategy]) -> Mapping[str, Any]:
@@ -114,6 +141,7 @@ def _assignments(plan: Plan, player: Player, pairings: list[Pairing]) -> list[As
         if left_out := [task for task in selected.tasks if task not in tasks]:
             which = f" ({', '.join(left_out)})" if tasks or game.cls.expert_tasks else ""
             without_expert[game.cls.name] = f"{game.cls.name}{which}"
+        materials_sha256 = None if strategy.materials is None else digest(strategy.materials)
         for task in tasks:
             # Making the game checks its options.
             with game.cls(task, game.options, game.prompts) as made:
@@ -126,14 +154,19 @@ def _assignments(plan: Plan, player: Player, pairings: list[Pairing]) -> list[As
                 protocol=plan.protocol,
                 version=BENCHMARK_VERSION,
                 max_steps=plan.max_steps,
+                max_episode_tokens=plan.max_episode_tokens,
+                max_episode_cost=plan.max_episode_cost,
                 model_settings=player.settings_in(game.cls, plan.protocol),
                 strategy_settings=strategy.settings,
                 game_settings=game.settings,
+                materials_sha256=materials_sha256,
                 label=player.label,
                 caveat=player.model.caveat,
                 episodes=selected.episodes,
             )
-            assignments.append(Assignment(player, strategy, game, planned, max_steps))
+            assignments.append(
+                Assignment(player, strategy, game, planned, max_steps, made.most_at_once)
+            )
     if without_expert:
         lack = f"There is no expert for {', '.join(without_expert.values())}"
         if not assignments and len(plan.models) == 1:

@@ -9,18 +9,20 @@ from longplay.core.errors import InputError, unknown
 from longplay.core.options import as_json, differences
 from longplay.core.plugin import Configurable
 from longplay.core.prompts import Prompts, template_files
-from longplay.core.registry import GAMES, STRATEGIES, Found, Registry
+from longplay.core.registry import GAMES, STRATEGIES, Found, Registry, Source
 from longplay.records.config import Settings, digest
 
 C = TypeVar("C", bound=Configurable)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Recipe(Generic[C]):
     cls: type[C]
+    source: Source
     options: Any
     prompts: Prompts
     settings: Settings
+    materials: Any = None
 
 
 def recipe(
@@ -41,12 +43,12 @@ def recipe(
     settings = Settings(
         cls.version,
         as_json(options),
-        differences(options, usual),
+        {k: v for k, v in differences(options, usual).items() if k not in cls.incidental},
         found.source_sha256,
         digest(prompts.templates),
         custom_prompts=prompts != own_prompts,
     )
-    return Recipe(cls, options, prompts, settings)
+    return Recipe(cls, found.source, options, prompts, settings)
 
 
 def options_by_owner(

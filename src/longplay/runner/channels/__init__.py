@@ -1,0 +1,1 @@
+"""The ways to reach a worker: in this process, in a child process, or through Ray."""

@@ -1,0 +1,73 @@
+"""Work on records that needs no model: before play, and after it."""
+
+import contextlib
+import logging
+import shutil
+from pathlib import Path
+
+import msgspec
+
+from longplay.core.errors import InputError
+from longplay.records import paths
+from longplay.records.json_files import DamagedError, DivergedError
+from longplay.records.plans import Planned, plan_path, save_plan
+from longplay.records.run_folder import RunFolder
+from longplay.runner.coordinator.attendant import Setback
+from longplay.runner.messages import BAD_INPUT
+from longplay.runner.planning.plan import Plan
+from longplay.runner.planning.work import Job
+from longplay.runner.replay import draw_screenshots
+
+_log = logging.getLogger("longplay")
+
+
+def bring_up_to_date(jobs: list[Job], plan: Plan) -> None:
+    """Gives finished episodes the screenshots and compression that are asked for now."""
+    finished = [(job, job.run) for job in jobs if job.run is not None and job.is_finished]
+    to_draw = [
+        pair for pair in finished if plan.screenshots and not pair[1].config.take_screenshots
+    ]
+    if to_draw:
+        _log.info(f"Drawing screenshots for {len(to_draw)} finished episodes, by replay.")
+    for job, run in to_draw:
+        folder = RunFolder(run.folder)
+        try:
+            with job.assignment.new_game(for_replay=True) as game:
+                draw_screenshots(game, job.seed, folder)
+            folder.write_config(msgspec.structs.replace(run.config, take_screenshots=True))
+        except (DivergedError, DamagedError, InputError) as error:
+            _log.warning(f"{folder.path} cannot be drawn to its end: {str(error).rstrip('.')}.")
+    for _, run in finished if plan.compress else ():
+        RunFolder(run.folder).compress()
+
+
+def forget_refused(
+    jobs: list[Job], setbacks: list[Setback], runs: Path, setups: list[Planned]
+) -> None:
+    """A misspelt model or a broken prompt must not stay on the leaderboard as an empty row."""
+    refused = {
+        setback.job.id: setback.folder
+        for setback in setbacks
+        if setback.why.reason == BAD_INPUT
+        and setback.job.run is None
+        and not (setback.folder and _has_replies(setback.folder))
+    }
+    if not refused:
+        return
+    real = {job.assignment.planned.player_identity for job in jobs if job.id not in refused}
+    kept = [setup for setup in setups if setup.player_identity in real]
+    for job in jobs:
+        if job.assignment.planned.player_identity not in real and (folder := refused[job.id]):
+            shutil.rmtree(folder)
+            with contextlib.suppress(OSError):  # as far up as they are empty
+                for parent in folder.parents[: paths.RUN_DEPTH - 1]:
+                    parent.rmdir()
+    if len(kept) < len(setups):
+        if kept:
+            save_plan(runs, kept)
+        plan_path(runs, setups).unlink()
+
+
+def _has_replies(folder: Path) -> bool:
+    responses = folder / paths.RESPONSES
+    return responses.exists() and responses.stat().st_size > 0

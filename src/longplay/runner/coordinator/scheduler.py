@@ -1,0 +1,57 @@
+"""Plays the jobs of one model, many at a time."""
+
+import asyncio
+import math
+import time
+from collections.abc import Iterator
+
+from longplay.records.run_folder import Unfinished
+from longplay.runner.coordinator.attempt import Errand
+from longplay.runner.coordinator.attendant import Attendant, Setback
+from longplay.runner.coordinator.budget import Account, Budget
+from longplay.runner.coordinator.line import Line
+from longplay.runner.coordinator.pace import Pace
+from longplay.runner.coordinator.pool import Pool
+from longplay.runner.coordinator.progress import Progress
+from longplay.runner.planning.plan import Plan
+from longplay.runner.planning.players import Player
+from longplay.runner.planning.work import Job
+
+
+class Scheduler:
+    def __init__(self, player: Player, jobs: list[Job], plan: Plan) -> None:
+        self.player, self._plan = player, plan
+        self.setbacks: list[Setback] = []
+        self.jobs = [job for job in jobs if not job.is_finished]
+        # The longest episodes set the wall time, so they start first. Among equals, those begun
+        # already, so that a budget that is raised bit by bit finishes some.
+        self.jobs.sort(key=lambda job: (-job.assignment.typical_steps, job.run is None))
+        self.at_once = min(player.concurrency, len(self.jobs))
+        self.progress = Progress(player.title, len(jobs), len(jobs) - len(self.jobs))
+        for job in self.jobs:
+            self.progress.expect(job.assignment.planned.game, job.assignment.typical_steps)
+
+    async def play(self, pool: Pool, budget: Budget, problem: Unfinished | None) -> None:
+        """`problem` is why the model could not be loaded, if it could not."""
+        player = self.player
+        pace = Pace(player.concurrency, player.requests_per_minute, player.tokens_per_minute)
+        line = Line(pace, Account(budget, player.model.is_free), player.retries)
+        if problem is not None:
+            line.stop(problem)
+        queue = iter(self.jobs)
+        self.progress.start(pace)
+        async with asyncio.TaskGroup() as group:
+            for _ in range(self.at_once):
+                group.create_task(self._play_from(queue, pool, line))
+                # So that the first request need not wait until every folder has been made.
+                await asyncio.sleep(0)
+
+    async def _play_from(self, queue: Iterator[Job], pool: Pool, line: Line) -> None:
+        for job in queue:
+            async with pool.seat(job.assignment.planned.game, job.assignment.most_at_once):
+                deadline = time.monotonic() + (self._plan.max_episode_time or math.inf)
+                errand = Errand(job, line, self.progress, deadline)
+                setback = await Attendant(errand, pool, self._plan).see_through()
+            if setback is not None:
+                self.setbacks.append(setback)
+            self.progress.end_episode(job.id, job.assignment.planned.game, setback is None)

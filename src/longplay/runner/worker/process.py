@@ -1,0 +1,88 @@
+"""A worker as a process of its own, with frames on its standard input and output."""
+
+import asyncio
+import contextlib
+import faulthandler
+import gc
+import logging
+import os
+import shutil
+import signal
+import struct
+import sys
+import threading
+from pathlib import Path
+from typing import BinaryIO, NoReturn
+
+from longplay.core.printable import printable
+from longplay.runner.messages import Notice
+from longplay.runner.worker.worker import BEAT_S, Worker
+
+FRAME_LENGTH = struct.Struct(">Q")
+# Where Python writes the stack if the process crashes, or ends itself for hanging.
+LAST_WORDS = "last-words"
+_PIPE_BYTES = 1 << 20
+
+
+def main() -> None:
+    scratch, hang_s = Path(sys.argv[1]), float(sys.argv[2])
+    orders, news = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # Whatever a game prints or reads must not touch the frames.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    with contextlib.suppress(ImportError, AttributeError, OSError):
+        import fcntl
+
+        fcntl.fcntl(news, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+    # A thread that is busy with a reset then gives way to the event loop ten times sooner.
+    sys.setswitchinterval(0.0005)
+    gc.freeze()
+    asyncio.run(_serve(orders, news, scratch, hang_s))
+
+
+async def _serve(orders: BinaryIO, news: BinaryIO, scratch: Path, hang_s: float) -> None:
+    loop = asyncio.get_running_loop()
+
+    def send(frame: bytes) -> None:
+        try:
+            news.write(FRAME_LENGTH.pack(len(frame)) + frame)
+            news.flush()
+        except OSError:
+            _leave(scratch)
+
+    def listen() -> None:
+        while len(head := orders.read(FRAME_LENGTH.size)) == FRAME_LENGTH.size:
+            (length,) = FRAME_LENGTH.unpack(head)
+            if len(frame := orders.read(length)) == length:
+                loop.call_soon_threadsafe(worker.receive, frame)
+        # The coordinator is gone.
+        _leave(scratch)
+
+    class Forwarder(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            notice = Notice(record.levelno, printable(record.getMessage()))
+            loop.call_soon_threadsafe(worker.outbox.put, notice)
+
+    worker = Worker(send, scratch, hang_s)
+    logger = logging.getLogger("longplay")
+    logger.addHandler(Forwarder())
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+    threading.Thread(target=listen, daemon=True).start()
+    with (scratch / LAST_WORDS).open("w") as words:
+        faulthandler.enable(words)
+        # This timer needs no interpreter lock, so it ends even a hang in native code.
+        await worker.run(
+            lambda: faulthandler.dump_traceback_later(hang_s + BEAT_S, file=words, exit=True)
+        )
+        _leave(scratch)
+
+
+def _leave(scratch: Path) -> NoReturn:
+    """At once, and with any process that a game has started."""
+    with contextlib.suppress(OSError, ValueError):
+        sys.stdout.flush()
+    shutil.rmtree(scratch, ignore_errors=True)
+    if hasattr(os, "killpg") and os.getpgrp() == os.getpid():
+        os.killpg(0, signal.SIGKILL)
+    os._exit(0)
