@@ -1,0 +1,1 @@
+"""Balatro: poker hands, jokers and a shop, against ever higher targets."""

@@ -1,0 +1,37 @@
+"""What happens to discarded cards, whether the player or The Hook chose them."""
+
+from dataclasses import dataclass, field
+
+from longplay.games.balatro.engine.cards import Card
+from longplay.games.balatro.engine.inventory import mourn, remove_doomed
+from longplay.games.balatro.engine.items import TAROT
+from longplay.games.balatro.engine.pools import give_random
+from longplay.games.balatro.engine.run import Run
+
+
+@dataclass(slots=True)
+class Discard:
+    cards: list[Card]
+    by_player: bool
+    destroyed: list[Card] = field(default_factory=list)
+
+
+def discard_cards(run: Run, cards: list[Card], *, by_player: bool) -> None:
+    """`cards` are in hand order."""
+    discard = Discard(cards, by_player)
+    for joker in run.reacting("before_discard"):
+        joker.before_discard(run, discard)
+    jokers = run.reacting("discarded")
+    for card in cards:
+        if card.seal == "purple" and not run.debuffed(card):
+            give_random(run, TAROT, "8ba")
+        for joker in jokers:
+            joker.discarded(run, discard, card)
+    for card in cards:
+        run.hand.remove(card)
+        if card not in discard.destroyed:
+            run.discarded.append(card)
+    if discard.destroyed:
+        mourn(run, discard.destroyed)
+    if jokers:
+        remove_doomed(run)

@@ -1,0 +1,75 @@
+"""LuaJIT's `math.random`, a combined Tausworthe generator, which the game seeds for every draw."""
+
+import functools
+import math
+import struct
+from operator import getitem, xor
+
+# (k, q, s) of the four words.
+_SHAPES = ((63, 31, 18), (58, 19, 28), (55, 24, 7), (47, 21, 8))
+_WARM_UP = 10
+_WORD = 2**64 - 1
+_FRACTION = 2**52 - 1
+_UNIT = 2.0**-52
+# Enough outputs to shuffle any ordinary deck.
+_BLOCK = 64
+# A NaN seed keeps the bits that x86-64 gives it, on every platform.
+_NAN_WORDS = struct.pack("<4Q", *[0xFFF8000000000000] * 4)
+_pack_doubles = struct.Struct("<4d").pack
+_unpack_block = struct.Struct(f"<{_BLOCK}Q").unpack
+
+
+def first_uniform(seed: float) -> float:
+    """The first number in [0, 1) of a generator seeded with `seed`."""
+    output: int = functools.reduce(xor, map(getitem, _tables(1), _words(seed)))
+    return output * _UNIT
+
+
+def uniforms(seed: float, count: int) -> list[float]:
+    """The first `count` numbers of a generator seeded with `seed`."""
+    words = _words(seed)
+    if count <= _BLOCK:
+        block: int = functools.reduce(xor, map(getitem, _tables(_BLOCK), words))
+        outputs = _unpack_block(block.to_bytes(8 * _BLOCK, "little"))[:count]
+        return [output * _UNIT for output in outputs]
+    lanes = [_steps(lane, word, count) for lane, word in enumerate(struct.unpack("<4Q", words))]
+    return [(a ^ b ^ c ^ d) * _UNIT for a, b, c, d in zip(*lanes, strict=True)]
+
+
+def _words(seed: float) -> bytes:
+    # LuaJIT also lifts words that are nearly zero, which no seed from 0 to 1 gives.
+    if seed != seed:
+        return _NAN_WORDS
+    a = seed * math.pi + math.e
+    b = a * math.pi + math.e
+    c = b * math.pi + math.e
+    return _pack_doubles(a, b, c, c * math.pi + math.e)
+
+
+def _steps(lane: int, word: int, count: int) -> list[int]:
+    """What one word adds to each of the first `count` outputs."""
+    k, q, s = _SHAPES[lane]
+    top = _WORD << (64 - k)
+    outputs = []
+    for _ in range(_WARM_UP + count):
+        word = ((((word << q) & _WORD) ^ word) >> (k - s)) ^ (((word & top) << s) & _WORD)
+        outputs.append(word & _FRACTION)
+    return outputs[_WARM_UP:]
+
+
+@functools.cache
+def _tables(count: int) -> list[list[int]]:
+    """For each byte of the seeded words, what each of its values adds to `count` outputs.
+
+    A step is linear over GF(2), so 32 look-ups replace all the stepping.
+    """
+    tables = []
+    for byte in range(32):
+        lane, place = divmod(byte, 8)
+        table = [0]
+        for bit in range(8 * place, 8 * place + 8):
+            outputs = struct.pack(f"<{count}Q", *_steps(lane, 1 << bit, count))
+            added = int.from_bytes(outputs, "little")
+            table += [entry ^ added for entry in table]
+        tables.append(table)
+    return tables
