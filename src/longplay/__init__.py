@@ -9,6 +9,7 @@ from longplay.core.messages import Message, Picture, Reply, Request, Tool, ToolC
 from longplay.core.model import Model
 from longplay.core.strategy import Ask, Decision, Strategy, StrategyOptions, Turn
 from longplay.runner.conformance.checks import check_game
+from longplay.strategies.reading import read_action
 
 __all__ = [
     "Ask",
@@ -34,6 +35,7 @@ __all__ = [
     "Usage",
     "check_game",
     "make",
+    "read_action",
     "report",
     "run",
 ]

@@ -1,11 +1,13 @@
 """The window of recent observations and actions that a model is shown."""
 
+import itertools
+import operator
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from longplay.core.game import Observation
-from longplay.core.messages import Message, Picture
+from longplay.core.messages import Message, Picture, Request
 from longplay.core.options import Count, Positive
 from longplay.core.prompts import Prompts
 from longplay.core.strategy import StrategyOptions, Turn
@@ -19,8 +21,8 @@ class HistoryOptions(StrategyOptions, frozen=True):
     history_drop: Positive = 8
     # Tell the model when its action was invalid.
     feedback: bool = True
-    # What stands in the history for an empty reply; "" leaves that turn out.
-    empty_reply: str = "(no reply)"
+    # What stands in the history for a reply with no action; "" leaves that turn out.
+    empty_reply: str = "(no action)"
     # Merge neighbouring messages of one role, which some chat templates insist on.
     alternate_roles: bool = True
 
@@ -38,61 +40,102 @@ class _Seen:
     messages: dict[tuple[bool, bool], Message] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class _Said:
+    message: Message
+    # Shown in its place until the model has had more than `in_full_until` turns.
+    in_full: Message
+    in_full_until: int
+
+
+@dataclass(frozen=True)
+class _Window:
+    """What is shown at one turn."""
+
+    first_with_text: int
+    first_with_picture: int
+    most_events: int
+    turns_taken: int
+
+    def shows(self, seen: _Seen) -> tuple[bool, bool]:
+        has_picture = seen.picture is not None and seen.number >= self.first_with_picture
+        return seen.number >= self.first_with_text, has_picture
+
+
 class History:
     """Needs the prompts `observation` and `feedback`."""
 
     def __init__(self, options: HistoryOptions, prompts: Prompts) -> None:
         self._options = options
         self._prompts = prompts
-        self._events: deque[_Seen | Message] = deque()
-        self._first_with_text = self._first_with_picture = 1
+        self._events: deque[_Seen | _Said] = deque()
+        self._turns_taken = 0
 
     def observe(self, turn: Turn) -> None:
-        options, previous = self._options, turn.previous
-        feedback = ""
-        if options.feedback and previous is not None and not previous.valid:
+        previous, feedback = turn.previous, ""
+        if self._options.feedback and previous is not None and not previous.valid:
             feedback = self._prompts.render(
                 "feedback", fallback=previous.fallback, refusal=previous.refusal
             )
         self._events.append(_Seen(turn.number, turn.observation, turn.picture, feedback))
-
-        drop = max(1, min(options.history_drop, options.history // 2))
-        self._first_with_text = max(0, turn.number - options.history) // drop * drop + 1
-        self._first_with_picture = max(0, turn.number - options.images) + 1
-        first = min(self._first_with_text, self._first_with_picture, turn.number)
-        # Each observation comes with the action that led to it, so a full window opens with one.
-        while len(self._events) > 2 * (turn.number - first + 1):
+        most_events = self._window(turn.number, self._turns_taken).most_events
+        while len(self._events) > most_events:
             self._events.popleft()
 
-    def acted(self, action: str) -> None:
-        """Keep what the model said, even if the game then plays its fallback."""
-        if text := action if action.strip() else self._options.empty_reply:
-            self._events.append(Message("assistant", text))
+    def acted(self, action: str, in_full: str = "", turns_in_full: int = 0) -> None:
+        """Keep what the model said, even if the game then plays its fallback.
 
-    def messages(self, instructions: str, request: str) -> list[Message]:
-        """The instructions, the window, and `request` after the current observation."""
+        `in_full` is shown in place of the action while it is among the latest `turns_in_full`.
+        """
+        if text := action if action.strip() else self._options.empty_reply:
+            self.add(Message("assistant", text), in_full, turns_in_full)
+
+    def add(self, message: Message, in_full: str = "", turns_in_full: int = 0) -> None:
+        """Keep any message as the model's turn."""
+        longer = Message(message.role, in_full) if in_full else message
+        self._events.append(_Said(message, longer, self._turns_taken + turns_in_full))
+        self._turns_taken += 1
+
+    def request(self, opening: Sequence[Message], question: str) -> Request:
+        """`opening`, which never changes; the window; and `question` after the last observation."""
         *past, current = self._events
         assert isinstance(current, _Seen), "observe() comes first"
-        messages = [
-            Message("user", instructions),
-            *(event if isinstance(event, Message) else self._past(event) for event in past),
-            self._message(current, request),
-        ]
-        return _merged(messages) if self._options.alternate_roles else messages
+        now = self._window(current.number, self._turns_taken)
+        shown = [self._past(event, now) for event in past]
+        messages = [*opening, *shown, self._message(current, now, question)]
 
-    def _shows(self, seen: _Seen) -> tuple[bool, bool]:
-        has_picture = seen.picture is not None and seen.number >= self._first_with_picture
-        return seen.number >= self._first_with_text, has_picture
+        # The next request begins with what it will word alike, unless old events leave first.
+        then = self._window(current.number + 1, self._turns_taken + 1)
+        lasting = 0
+        if len(self._events) + 2 <= then.most_events:
+            while lasting < len(past) and self._past(past[lasting], then) is shown[lasting]:
+                lasting += 1
+        fixed = _count_parts(opening)
+        return Request(
+            _merged(messages) if self._options.alternate_roles else messages,
+            reused_parts=(fixed, fixed + _count_parts(shown[:lasting])) if lasting else (fixed,),
+        )
 
-    def _past(self, seen: _Seen) -> Message:
-        shows = self._shows(seen)
-        if shows not in seen.messages:
-            seen.messages[shows] = self._message(seen, None)
-        return seen.messages[shows]
+    def _window(self, number: int, turns_taken: int) -> _Window:
+        options = self._options
+        drop = max(1, min(options.history_drop, options.history // 2))
+        first_with_text = max(0, number - options.history) // drop * drop + 1
+        first_with_picture = max(0, number - options.images) + 1
+        first = min(first_with_text, first_with_picture, number)
+        # Each observation comes with the action that led to it, so a full window opens with one.
+        return _Window(first_with_text, first_with_picture, 2 * (number - first + 1), turns_taken)
 
-    def _message(self, seen: _Seen, request: str | None) -> Message:
-        has_text, has_picture = self._shows(seen)
-        current = request is not None
+    def _past(self, event: _Seen | _Said, window: _Window) -> Message:
+        if isinstance(event, _Said):
+            return event.in_full if window.turns_taken <= event.in_full_until else event.message
+        shows = window.shows(event)
+        if shows not in event.messages:
+            event.messages[shows] = self._message(event, window, None)
+        return event.messages[shows]
+
+    def _message(self, seen: _Seen, window: _Window, question: str | None) -> Message:
+        has_text, has_picture = window.shows(seen)
+        current = question is not None
         text = self._prompts.render(
             "observation",
             current=current,
@@ -101,26 +144,24 @@ class History:
             has_picture=has_picture,
             feedback=seen.feedback if has_text else "",
         )
-        if request:
-            text = f"{text}\n\n{request}"
+        if question:
+            text = f"{text}\n\n{question}"
         return Message("user", (text, seen.picture) if seen.picture and has_picture else text)
 
 
+def _count_parts(messages: Iterable[Message]) -> int:
+    return sum(len(message.parts) for message in messages)
+
+
 def _merged(messages: Iterable[Message]) -> list[Message]:
-    merged: list[Message] = []
-    for message in messages:
-        if merged and merged[-1].role == message.role:
-            merged[-1] = Message(message.role, _joined(merged[-1].parts + message.parts))
-        else:
-            merged.append(message)
+    """Texts stay separate parts, as a cache breakpoint can stand only at the end of one."""
+    merged = []
+    for role, neighbours in itertools.groupby(messages, operator.attrgetter("role")):
+        first, *others = neighbours
+        later = [
+            f"\n\n{part}" if isinstance(part, str) else part
+            for message in others
+            for part in message.parts
+        ]
+        merged.append(Message(role, (*first.parts, *later)) if later else first)
     return merged
-
-
-def _joined(parts: tuple[str | Picture, ...]) -> str | tuple[str | Picture, ...]:
-    joined: list[str | Picture] = []
-    for part in parts:
-        if isinstance(part, str) and joined and isinstance(joined[-1], str):
-            joined[-1] += f"\n\n{part}"
-        else:
-            joined.append(part)
-    return joined[0] if len(joined) == 1 and isinstance(joined[0], str) else tuple(joined)

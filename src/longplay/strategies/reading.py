@@ -1,106 +1,116 @@
-"""The two ways of reading an action out of a reply. docs/protocols.md states the rules."""
+"""Reading an action out of a reply. docs/strategies.md states the rules.
 
-import functools
+Each function gives the text to play. The game decides whether it is valid.
+"""
+
 import re
-from collections.abc import Iterable, Sequence
-from typing import Literal
+from collections.abc import Sequence
 
 from longplay.core.messages import Reply
+from longplay.core.strategy import Turn
+from longplay.strategies.commands import Commands
+from longplay.strategies.vocabulary import FreeText, Vocabulary, names
 
-Reading = Literal["letters", "forgiving"]
+OPENING_TAG, CLOSING_TAG = "<|ACTION|>", "<|END|>"
 
-# What is kept of a reply that names no clear action. It is shown to the model as its turn.
-_MAX_UNCLEAR_CHARACTERS = 200
-# Longer lines are prose, never a bare action. The limit keeps the patterns below linear.
-_MAX_LINE_CHARACTERS = 500
+# Without its label, a longer line after reasoning is prose rather than a free-text command.
+_MAX_UNMARKED_WORDS = 8
+# More marks than this are a model that is stuck in a loop.
+_MAX_MARKS = 100
 
-_QUOTES = "\"'`\u2018\u2019\u201c\u201d"
-_WRAPPING = f" \t*_#>-[](){{}}<.!,;:{_QUOTES}"
 _NOT_A_LETTER = re.compile(r"[^A-Za-z\s:]")
-_LABEL = re.compile(r"\b(?:action|answer|command|move)[*_\"']{0,3}\s?[:=](.*)", re.IGNORECASE)
-_QUOTED = re.compile(r"`([^`\n]{1,200})`|[\"\u201c]([^\"\u201c\u201d\n]{1,200})[\"\u201d]")
-_DENIAL = re.compile(r"\b(?:not|no|never|cannot|avoid|unable|without)\b|n['\u2019]t\b")
-_DENIED_AFTER = re.compile(r"\W{0,3}(?:(?:is|does|will|would|did) ?)?(?:not|n['\u2019]t)\b")
-_CLAUSE_BREAK = re.compile(r"[.,;:!?\n]|\b(?:so|but)\b")
+_ACTION = r"action[*_]{0,3} ?:[*_]{0,3}"
+_ACTION_OPENING_A_LINE = re.compile(rf"^[ \t*_#>`-]{{0,10}}(?:final )?{_ACTION}", re.I | re.M)
+_ACTION_ANYWHERE = re.compile(rf"(?<![^\W_]){_ACTION}", re.I)
+_OPENING_TAG = re.compile(r"<\|? ?action ?\|?>", re.I)
+_CLOSING_TAG = re.compile(r"<\|? ?(?:/?end|/action) ?\|?>", re.I)
+_FENCE = re.compile(r"```\w*")
 
 
-def read_action(reply: Reply, actions: Sequence[str], reading: Reading) -> str:
-    """The text to give the game. The game, not this function, decides whether it is valid."""
+def letters_only(text: str) -> str:
+    return _NOT_A_LETTER.sub("", text)
+
+
+def takes_arguments(turn: Turn) -> bool:
+    return bool(turn.tools) and not turn.actions
+
+
+def vocabulary_of(turn: Turn) -> Vocabulary:
+    if takes_arguments(turn):
+        return Commands(turn.tools)
+    return names(tuple(turn.actions)) if turn.actions else FreeText()
+
+
+def read_action(reply: Reply, turn: Turn) -> str:
+    """The one action that a reply clearly gives, whatever case, quotes and chat are around it.
+
+    It never guesses between two. If none is clear, it gives a text that is no listed action.
+    """
     if reply.stop == "blocked":
         return ""
-    text = reply.text.strip()
-    if reading == "letters":
-        return _NOT_A_LETTER.sub("", text)
-    if text in actions:
-        return text
-    vocabulary = _vocabulary(tuple(actions))
-    action = vocabulary.named_by(text)
+    text, vocabulary = reply.text.strip(), vocabulary_of(turn)
+    return _clear_action(text, reply, vocabulary) or vocabulary.unclear(text)
+
+
+def read_unmarked(reply: Reply, turn: Turn) -> str:
+    """For reasoning that lacks the mark that was asked for. It is never played as it stands."""
+    text, vocabulary = reply.text.strip(), vocabulary_of(turn)
+    if isinstance(vocabulary, FreeText) and len(text.split()) > _MAX_UNMARKED_WORDS:
+        return (vocabulary.labelled_in(text) or "") if reply.stop == "complete" else ""
+    return _clear_action(text, reply, vocabulary) or ""
+
+
+def split_at_labels(text: str) -> list[str]:
+    """What precedes the first `ACTION:`, and what follows each. Those that open a line prevail."""
+    pieces = _ACTION_OPENING_A_LINE.split(text)
+    return pieces if len(pieces) > 1 else _ACTION_ANYWHERE.split(text)
+
+
+def read_labelled(reply: Reply, turn: Turn) -> str | None:
+    """The action after `ACTION:`. None if there is no such label."""
+    _, *marked = split_at_labels(reply.text)
+    if not marked:
+        return None
+    return _conclusion(marked, vocabulary_of(turn)) if reply.stop == "complete" else ""
+
+
+def read_tagged(reply: Reply, turn: Turn) -> str | None:
+    """The action between the tags; failing those, after the label. None if there is neither."""
+    _, *opened = _OPENING_TAG.split(reply.text)
+    if not opened:
+        return read_labelled(reply, turn)
+    _, *after = _CLOSING_TAG.split(opened[-1], 1)
+    if reply.stop != "complete" and (not after or after[0].strip()):
+        return ""
+    marked = [_CLOSING_TAG.split(text, 1)[0] for text in opened]
+    return _conclusion(marked, vocabulary_of(turn), is_enclosed=True)
+
+
+def first_between_tags(text: str) -> str | None:
+    inside, closed, _ = text.partition(OPENING_TAG)[2].partition(CLOSING_TAG)
+    return inside.strip() if closed else None
+
+
+def _clear_action(text: str, reply: Reply, vocabulary: Vocabulary) -> str | None:
     # What a cut-off reply mentions on the way is not its conclusion.
-    if action is None and reply.stop == "complete":
-        action = vocabulary.clearly_in(text)
-    return text[:_MAX_UNCLEAR_CHARACTERS] if action is None else action
+    if reply.stop != "complete":
+        return vocabulary.named_by(text) if vocabulary.is_listed else None
+    return vocabulary.read(text)
 
 
-class _Vocabulary:
-    """A game's action names. With none, any command is an action and only its form can tell."""
-
-    def __init__(self, actions: tuple[str, ...]) -> None:
-        self._actions = frozenset(actions)
-        self._by_form: dict[str, list[str]] = {}
-        for action in actions:
-            self._by_form.setdefault(_plain_form(action), []).append(action)
-        # One-character actions would be found in any sentence. Longest first: "far north".
-        words = sorted((form for form in self._by_form if len(form) > 1), key=len, reverse=True)
-        pattern = "|".join(map(re.escape, words)) or "(?!)"
-        self._mention = re.compile(rf"(?<![\w'\u2019])(?:{pattern})(?![\w]|['\u2019]\w)")
-
-    def named_by(self, text: str) -> str | None:
-        """The action that `text` is, apart from letter case, quotes and punctuation."""
-        if "\n" in text or len(text) > _MAX_LINE_CHARACTERS:
-            return None
-        bare = text.strip(_WRAPPING)
-        if not self._actions:
-            return bare if bare and not _LABEL.search(text) and not _QUOTED.search(bare) else None
-        for form in (text.strip(), text.strip(f" {_QUOTES}"), bare):
-            if form in self._actions:
-                return form
-        return _only(self._by_form.get(_plain_form(bare), ()))
-
-    def clearly_in(self, text: str) -> str | None:
-        lines = [line for line in text.splitlines() if len(line) <= _MAX_LINE_CHARACTERS]
-        labelled = (match[1] for line in lines if (match := _LABEL.search(line)))
-        if found := self._named_by_any(labelled):
-            return _only(found)
-        if not self._actions:
-            return _only(self._named_by_any(a or b for a, b in _QUOTED.findall(text)))
-        alone = self._named_by_any(lines)
-        # A line that is an action settles it only as the reply's conclusion.
-        if len(alone) == 1 and self._named_by_any(text.rstrip("` \n").splitlines()[-1:]):
-            return _only(alone)
-        return self._only_mention(text, alone)
-
-    def _named_by_any(self, texts: Iterable[str]) -> set[str]:
-        return {action for text in texts if (action := self.named_by(text)) is not None}
-
-    def _only_mention(self, text: str, found: set[str]) -> str | None:
-        form = "\n".join(map(_plain_form, text.splitlines()))
-        for match in self._mention.finditer(form):
-            clause = _CLAUSE_BREAK.split(form[max(0, match.start() - 80) : match.start()])[-1]
-            if _DENIAL.search(clause) or _DENIED_AFTER.match(form, match.end()):
-                return None
-            found = found.union(self._by_form[match[0]])
-            if len(found) > 1:
-                return None
-        return _only(found)
+def _conclusion(marked: Sequence[str], vocabulary: Vocabulary, is_enclosed: bool = False) -> str:
+    """What the last mark gives, unless an earlier one gives another action."""
+    if len(marked) > _MAX_MARKS:
+        return ""
+    *earlier, last = (
+        text.strip() if is_enclosed else vocabulary.first_statement(_unfenced(text))
+        for text in marked
+    )
+    action = vocabulary.read(last)
+    if action is None:
+        return vocabulary.unclear(last)
+    return action if {vocabulary.read(text) for text in earlier} <= {action, None} else ""
 
 
-_vocabulary = functools.lru_cache(maxsize=64)(_Vocabulary)
-
-
-def _plain_form(text: str) -> str:
-    return " ".join(text.casefold().replace("_", " ").split())
-
-
-def _only(actions: Iterable[str]) -> str | None:
-    distinct = set(actions)
-    return distinct.pop() if len(distinct) == 1 else None
+def _unfenced(text: str) -> str:
+    return "\n".join(line for line in text.split("\n") if not _FENCE.fullmatch(line.strip()))

@@ -1,32 +1,18 @@
-from longplay.core.messages import Request
-from longplay.core.prompts import Prompts
-from longplay.core.protocols import CLASSIC
-from longplay.core.strategy import Ask, Decision, Strategy, Turn
-from longplay.strategies.history import CLASSIC_HISTORY, History, HistoryOptions
-from longplay.strategies.reading import Reading, read_action
+from longplay.core.messages import Reply
+from longplay.core.strategy import Turn
+from longplay.strategies.one_call import CLASSIC_LETTERS, FilterOptions, InWords
+from longplay.strategies.reading import read_action
 
 
-class NaiveOptions(HistoryOptions, frozen=True):
-    reading: Reading = "forgiving"
-
-
-class Naive(Strategy):
+class Naive(InWords):
     """Shows the recent history and asks for one action, with no other text."""
 
     name = "naive"
-    author = "Longplay"
-    Options = NaiveOptions
-    protocols = {CLASSIC: {**CLASSIC_HISTORY, "reading": "letters"}}
-    options: NaiveOptions
+    Options = FilterOptions
+    protocols = CLASSIC_LETTERS
 
-    def __init__(self, options: NaiveOptions, prompts: Prompts) -> None:
-        super().__init__(options, prompts)
-        self.history = History(options, prompts)
+    def read_exactly(self, text: str) -> str:
+        return text
 
-    async def act(self, turn: Turn, ask: Ask) -> Decision:
-        self.history.observe(turn)
-        request = self.prompts.render("request", actions=turn.actions)
-        reply = await ask(Request(self.history.messages(turn.instructions, request)))
-        action = read_action(reply, turn.actions, self.options.reading)
-        self.history.acted(action)
-        return Decision(action)
+    def read_forgivingly(self, reply: Reply, turn: Turn) -> str:
+        return read_action(reply, turn)

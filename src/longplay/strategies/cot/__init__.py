@@ -1,0 +1,1 @@
+"""Ask for reasoning, and then an action after a label."""

@@ -1,0 +1,1 @@
+"""Show recorded episodes before the one being played."""

@@ -1,0 +1,92 @@
+"""What the built-in strategies share: one request a turn, over a window of the episode."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar, Literal
+
+import msgspec
+
+from longplay.core.messages import Message, Reply, Request
+from longplay.core.prompts import Prompts
+from longplay.core.protocols import CLASSIC
+from longplay.core.strategy import Ask, Decision, Strategy, Turn
+from longplay.strategies import reading
+from longplay.strategies.history import CLASSIC_HISTORY, History, HistoryOptions
+
+
+class OneCallOptions(HistoryOptions, frozen=True):
+    reading: Literal["forgiving", "exact"] = "forgiving"
+
+
+class FilterOptions(HistoryOptions, frozen=True):
+    # "letters" is "exact" after BALROG's filter, which deletes digits and punctuation.
+    reading: Literal["forgiving", "exact", "letters"] = "forgiving"
+
+
+CLASSIC_EXACT = {CLASSIC: {**CLASSIC_HISTORY, "reading": "exact"}}
+CLASSIC_LETTERS = {CLASSIC: {**CLASSIC_HISTORY, "reading": "letters"}}
+
+
+class OneCall(Strategy):
+    """A subclass has the prompt `request`, and says how an answer is written and read."""
+
+    author = "Longplay"
+    Options: ClassVar[type[HistoryOptions]] = OneCallOptions
+    protocols = CLASSIC_EXACT
+    options: OneCallOptions | FilterOptions
+
+    def __init__(self, options: OneCallOptions | FilterOptions, prompts: Prompts) -> None:
+        super().__init__(options, prompts)
+        self.history = History(options, prompts)
+
+    async def act(self, turn: Turn, ask: Ask) -> Decision:
+        self.history.observe(turn)
+        reply = await ask(self.request(turn))
+        return self.decide(Reply("") if reply.stop == "blocked" else reply, turn)
+
+    @abstractmethod
+    def decide(self, reply: Reply, turn: Turn) -> Decision:
+        """Read the reply, and add it to the history."""
+
+    def opening(self, turn: Turn) -> Sequence[Message]:
+        """What every request of the episode begins with."""
+        return [Message("user", turn.instructions)]
+
+    def request(self, turn: Turn, **variables: Any) -> Request:
+        tools = [tool.name for tool in turn.tools]
+        question = self.prompts.render("request", actions=turn.actions, tools=tools, **variables)
+        return self.history.request(self.opening(turn), question)
+
+
+class InWords(OneCall):
+    """One whose model writes its action as text."""
+
+    # A reply that plays the action put in place of the braces.
+    answer = "{}"
+
+    @abstractmethod
+    def read_exactly(self, text: str) -> str:
+        """BALROG's rule for this kind of reply."""
+
+    @abstractmethod
+    def read_forgivingly(self, reply: Reply, turn: Turn) -> str:
+        """The one action that the reply clearly gives."""
+
+    def request(self, turn: Turn, **variables: Any) -> Request:
+        return msgspec.structs.replace(
+            super().request(turn, **variables),
+            answer_for=lambda action: Message("assistant", self.answer.format(action)),
+        )
+
+    def decide(self, reply: Reply, turn: Turn) -> Decision:
+        action = self.action_in(reply, turn)
+        self.history.acted(action)
+        return Decision(action)
+
+    def action_in(self, reply: Reply, turn: Turn) -> str:
+        # BALROG has no game whose actions take arguments, so there is no rule of its to keep.
+        if self.options.reading == "forgiving" or reading.takes_arguments(turn):
+            return self.read_forgivingly(reply, turn)
+        text = reply.text.strip()
+        is_filtered = self.options.reading == "letters"
+        return self.read_exactly(reading.letters_only(text) if is_filtered else text)

@@ -1,0 +1,1 @@
+"""Keep a plan from turn to turn."""

@@ -1,0 +1,1 @@
+"""Ask for reasoning, and then an action between two tags."""

@@ -1,0 +1,1 @@
+"""Ask for one action between two tags."""

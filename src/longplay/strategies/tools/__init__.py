@@ -1,0 +1,1 @@
+"""Ask for the action as a native tool call."""

@@ -1,0 +1,81 @@
+import functools
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from longplay.core.chat import dig
+from longplay.core.messages import Message, Reply, Request, Tool, ToolCall
+from longplay.core.strategy import Decision, Turn
+from longplay.strategies import reading
+from longplay.strategies.one_call import OneCall
+from longplay.strategies.vocabulary import MAX_UNCLEAR_CHARACTERS
+
+# The tool, and its one parameter, for a game that has no tools of its own.
+ACT, ACTION = "act", "action"
+
+
+class Tools(OneCall):
+    """Offers the game's actions as tools, and plays the model's native tool call."""
+
+    name = "tools"
+
+    def request(self, turn: Turn, **variables: Any) -> Request:
+        answer_for = functools.partial(_answer, bool(turn.tools))
+        request = super().request(turn)
+        return msgspec.structs.replace(request, tools=self._offered(turn), answer_for=answer_for)
+
+    def decide(self, reply: Reply, turn: Turn) -> Decision:
+        calls = reply.tool_calls[:1] if self.options.reading == "exact" else reply.tool_calls
+        actions = {self._action_of(call, reply, turn) for call in calls}
+        action = actions.pop() if len(actions) == 1 else ""
+        if action or self.options.empty_reply:
+            # Told by the user. A call replayed after the window has moved breaks signed reasoning,
+            # and an action shown as the model's text teaches it to answer without calling.
+            called = [call.name[:MAX_UNCLEAR_CHARACTERS] for call in calls[:5]]
+            text = self.prompts.render(
+                "played", action=action, called=called, nothing=self.options.empty_reply
+            )
+            self.history.add(Message("user", text))
+        return Decision(action, reply.text.strip())
+
+    def _offered(self, turn: Turn) -> Sequence[Tool]:
+        if turn.tools:
+            return turn.tools
+        listed = {"enum": list(turn.actions)} if turn.actions else {}
+        parameters = {
+            "type": "object",
+            "properties": {ACTION: {"type": "string", **listed}},
+            "required": [ACTION],
+        }
+        return [Tool(ACT, self.prompts.render("tool", actions=turn.actions), parameters)]
+
+    def _action_of(self, call: ToolCall, reply: Reply, turn: Turn) -> str:
+        if turn.tools:
+            is_offered = any(tool.name == call.name for tool in turn.tools)
+            # Without this, a call that was cut off after its name would pass for a bare one.
+            is_whole = reply.stop == "complete" or _decoded(call.arguments) is not None
+            return (
+                f"{call.name} {call.arguments.strip()}".strip() if is_offered and is_whole else ""
+            )
+        action = dig(_decoded(call.arguments), ACTION) if call.name == ACT else None
+        # NetHack's digits are actions, and a model may leave out their quotes.
+        if type(action) not in (str, int):
+            return ""
+        text = str(action).encode(errors="replace").decode()
+        return text if self.options.reading == "exact" else reading.read_action(Reply(text), turn)
+
+
+def _decoded(arguments: str) -> Any:
+    try:
+        return json.loads(arguments, strict=False)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _answer(has_own_tools: bool, action: str) -> Message:
+    name, _, arguments = action.partition(" ")
+    if not has_own_tools:
+        name, arguments = ACT, json.dumps({ACTION: action})
+    return Message("assistant", "", (ToolCall(name, arguments, "call-1"),))
