@@ -13,6 +13,8 @@ class Received:
     path: str
     headers: dict
     body: dict
+    # The body as it was sent. One that is no JSON is only here.
+    data: bytes = field(default=b"", repr=False)
 
     @property
     def last_text(self):
@@ -76,10 +78,11 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        sent = self.rfile.read(int(self.headers["Content-Length"]))
+        body = json.loads(sent) if sent.startswith(b"{") else {}
         headers = {name.lower(): value for name, value in self.headers.items()}
         with self.server.lock:
-            request = Received(len(self.server.requests) + 1, self.path, headers, body)
+            request = Received(len(self.server.requests) + 1, self.path, headers, body, sent)
             self.server.requests.append(request)
         answer = self.server.answer(request)
         if answer is HANG_UP:

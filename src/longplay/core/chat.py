@@ -15,7 +15,7 @@ _FINISH_REASONS = {stop: reason for reason, stop in _STOPS.items()}
 
 
 def request_body(model: str, request: Request, url_of: Callable[[Picture], str]) -> Json:
-    """Only what was asked for is in it: servers refuse fields that they do not know."""
+    """Only what was asked for is in it, with the sampling settings under our own names."""
     body: Json = {"model": model, "messages": [_message(each, url_of) for each in request.messages]}
     if request.tools:
         body["tools"] = [_tool(tool) for tool in request.tools]
@@ -93,16 +93,18 @@ def read_reply(body: Any) -> Reply | None:
     if not isinstance(message, dict) or choice.get("finish_reason") in ("error", "abort"):
         return None
     content = message.get("content")
-    text, thought = _split_thinking(_text_of(content, "text"))
+    text, thought = split_thinking(_text_of(content, "text"))
     reasoning = (
-        _string(message.get("reasoning"))
-        or _string(message.get("reasoning_content"))
+        string(message.get("reasoning"))
+        or string(message.get("reasoning_content"))
+        or _text_of(message.get("reasoning_details"), "text")
+        or _text_of(message.get("reasoning_details"), "summary")
         or _text_of(content, "thinking")
         or thought
     )
     calls = message.get("tool_calls")
     tool_calls = tuple(map(_read_tool_call, calls)) if isinstance(calls, list) else ()
-    stop = _STOPS.get(_string(choice.get("finish_reason")), "complete")
+    stop = _STOPS.get(string(choice.get("finish_reason")), "complete")
     if message.get("refusal"):
         stop = "blocked"
     # An empty string is the model's answer. Null, with no sign that it ran, is a server's fault.
@@ -113,21 +115,22 @@ def read_reply(body: Any) -> Reply | None:
         reasoning,
         tool_calls,
         stop,
-        _read_usage(body.get("usage")),
-        served_model=_string(body.get("model")) or None,
-        served_by=_string(body.get("provider")) or None,
+        read_usage(body.get("usage")),
+        served_model=string(body.get("model")) or None,
+        served_by=string(body.get("provider")) or None,
         raw=body,
     )
 
 
 def _text_of(content: Any, kind: str) -> str:
-    """The text, or the thinking, in a content that is a string or a list of typed parts."""
+    """The text of one kind in a content that is a string or a list of typed parts."""
     if isinstance(content, list):
         return "".join(_text_of(dig(part, kind), "text") for part in content)
-    return _string(content) if kind == "text" else ""
+    return string(content) if kind == "text" else ""
 
 
-def _split_thinking(content: str) -> tuple[str, str]:
+def split_thinking(content: str) -> tuple[str, str]:
+    """The answer, and the reasoning that stood in <think> tags."""
     # A chat template may have opened the tag itself, and a cut-off reply never closes it.
     thought, _, answer = content.rpartition("</think>")
     answer, _, unfinished = answer.partition("<think>")
@@ -138,20 +141,33 @@ def _read_tool_call(call: Any) -> ToolCall:
     arguments = dig(call, "function", "arguments")
     if isinstance(arguments, dict):
         arguments = msgspec.json.encode(arguments).decode()
-    name = _string(dig(call, "function", "name"))
-    return ToolCall(name, _string(arguments), _string(dig(call, "id")))
+    name = string(dig(call, "function", "name"))
+    return ToolCall(name, string(arguments), string(dig(call, "id")))
 
 
-def _read_usage(usage: Any) -> Usage:
+def read_usage(usage: Any, inputs: str = "prompt", outputs: str = "completion") -> Usage:
+    """`inputs` and `outputs` begin the fields' names, which are all that Responses changes."""
+    read, written = count(dig(usage, f"{inputs}_tokens")), count(dig(usage, f"{outputs}_tokens"))
+    cached = count(dig(usage, f"{inputs}_tokens_details", "cached_tokens"))
+    reasoning = count(dig(usage, f"{outputs}_tokens_details", "reasoning_tokens"))
+    total = count(dig(usage, "total_tokens")) or 0
+    if reasoning and read is not None and written is not None:
+        # xAI leaves reasoning out of the output.
+        written += reasoning if total >= read + written + reasoning else 0
+    cost = _amount(dig(usage, "cost"))
+    if cost is not None and dig(usage, "is_byok") is True:
+        # With the user's own upstream key, OpenRouter's figure is only its fee.
+        upstream = _amount(dig(usage, "cost_details", "upstream_inference_cost"))
+        cost = None if upstream is None else cost + upstream
     return Usage(
-        input_tokens=_count(dig(usage, "prompt_tokens")),
-        output_tokens=_count(dig(usage, "completion_tokens")),
-        cached_tokens=_count(dig(usage, "prompt_tokens_details", "cached_tokens")),
-        cache_write_tokens=_count(dig(usage, "prompt_tokens_details", "cache_write_tokens")),
-        reasoning_tokens=_count(dig(usage, "completion_tokens_details", "reasoning_tokens")),
+        input_tokens=read,
+        output_tokens=written,
+        cached_tokens=count(dig(usage, "prompt_cache_hit_tokens")) if cached is None else cached,
+        cache_write_tokens=count(dig(usage, f"{inputs}_tokens_details", "cache_write_tokens")),
+        reasoning_tokens=reasoning,
         input_cost=_amount(dig(usage, "cost_details", "upstream_inference_prompt_cost")),
         output_cost=_amount(dig(usage, "cost_details", "upstream_inference_completions_cost")),
-        total_cost=_amount(dig(usage, "cost")),
+        total_cost=cost,
     )
 
 
@@ -165,7 +181,7 @@ def dig(value: Any, *path: str | int) -> Any:
     return value
 
 
-def _string(value: Any) -> str:
+def string(value: Any) -> str:
     return value if isinstance(value, str) else ""
 
 
@@ -173,6 +189,6 @@ def _amount(value: Any) -> float | None:
     return float(value) if type(value) in (int, float) and 0 <= value < 1e15 else None
 
 
-def _count(value: Any) -> int | None:
+def count(value: Any) -> int | None:
     amount = _amount(value)
     return None if amount is None else math.ceil(amount)

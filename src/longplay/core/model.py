@@ -61,7 +61,7 @@ class Model(Plugin):
         """Release what `open` took."""
 
     def takes_from_protocol(self, sampling: Mapping[str, Any]) -> Mapping[str, Any]:
-        """Those of a protocol's sampling settings that this model's API has."""
+        """Those of a protocol's sampling settings that this model's API has, and any it needs."""
         return {key: value for key, value in sampling.items() if key in self.sampling_settings}
 
     def can_play(self, has_expert: bool) -> bool:

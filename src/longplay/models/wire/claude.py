@@ -1,0 +1,125 @@
+"""Anthropic's Messages: Claude, direct or through a cloud."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from longplay.core.chat import Json, count, dig, string
+from longplay.core.messages import Picture, Reply, Request, Sampling, Stop, ToolCall, Usage
+from longplay.models.wire.fields import call_with_object, given, objects, reply_of, total
+from longplay.models.wire.turns import (
+    Block,
+    Native,
+    Result,
+    arguments_of,
+    base64_of,
+    system_and_rest,
+    turns_of,
+)
+
+API_VERSION = "2026-10-21"
+MARKER = {"cache_control": {"type": "ephemeral"}}
+# The API has no default. This is within what it will write without streaming.
+DEFAULT_MAX_TOKENS = 16_384
+
+_STOPS: dict[str, Stop] = {
+    "max_tokens": "cut_off",
+    "model_context_window_exceeded": "cut_off",
+    "pause_turn": "cut_off",
+    "refusal": "blocked",
+}
+_UNMARKABLE = ("thinking", "redacted_thinking")
+
+
+def takes_from_protocol(sampling: Mapping[str, Any]) -> Mapping[str, Any]:
+    """This API has no temperature, and needs a limit, which is thus recorded."""
+    taken = {name: value for name, value in sampling.items() if name != "temperature"}
+    return {"max_tokens": DEFAULT_MAX_TOKENS} | taken
+
+
+def body(request: Request) -> Json:
+    """Without the model's name, which the clouds take in the path."""
+    system, turns = system_and_rest(turns_of(request, _content))
+    sampling, effort = request.sampling, request.sampling.reasoning_effort
+    return given(
+        max_tokens=sampling.max_tokens or DEFAULT_MAX_TOKENS,
+        system=[_block(block) for block in system],
+        messages=[{"role": turn.role, "content": [*map(_block, turn.blocks)]} for turn in turns],
+        tools=[
+            {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
+            for tool in request.tools
+        ],
+        temperature=sampling.temperature,
+        thinking=_thinking(sampling),
+        output_config=given(effort=None if effort == "none" else effort),
+    )
+
+
+def _thinking(sampling: Sampling) -> Json | None:
+    effort, budget = sampling.reasoning_effort, sampling.thinking_budget
+    if budget == 0 or (budget is None and effort == "none"):
+        return {"type": "disabled"}
+    if budget is None and effort is None:
+        return None
+    tokens = None if budget == -1 else budget
+    # Without `display`, some models keep their reasoning to themselves.
+    return given(
+        type="enabled" if tokens else "adaptive", budget_tokens=tokens, display="summarized"
+    )
+
+
+def _block(block: Block) -> Json:
+    written: Json
+    match block.item:
+        case str(text):
+            written = {"type": "text", "text": text}
+        case Picture() as picture:
+            source = {"type": "base64", "media_type": "image/png", "data": base64_of(picture)}
+            written = {"type": "image", "source": source}
+        case ToolCall(name, _, call_id) as call:
+            written = {"type": "tool_use", "id": call_id, "name": name, "input": arguments_of(call)}
+        case Result(answered, text):
+            written = {"type": "tool_result", "tool_use_id": answered.id, "content": text}
+        case Native(json):
+            written = json
+    is_marked = block.ends_prefix and written.get("type") not in _UNMARKABLE
+    return written | MARKER if is_marked else written
+
+
+def _content(answer: Any) -> list[Json]:
+    return objects(dig(answer, "content"))
+
+
+def read(answer: Any) -> Reply | None:
+    blocks = _content(answer)
+    reason = string(dig(answer, "stop_reason"))
+    stop = _STOPS.get(reason, "complete")
+    said = [block for block in blocks if block.get("type") != "text" or _is_text(block)]
+    # Claude may end its turn with no block at all, which is its answer. Null is a server's fault.
+    if not (said or stop != "complete" or (reason and dig(answer, "content") == [])):
+        return None
+    usage = answer.get("usage")
+    return reply_of(
+        answer,
+        (block.get("text") for block in blocks if block.get("type") == "text"),
+        (block.get("thinking") for block in blocks),
+        (
+            call_with_object(block.get("name"), block.get("input"), block.get("id"))
+            for block in blocks
+            if block.get("type") == "tool_use"
+        ),
+        stop,
+        Usage(
+            input_tokens=total(
+                usage, "input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"
+            ),
+            output_tokens=count(dig(usage, "output_tokens")),
+            cached_tokens=count(dig(usage, "cache_read_input_tokens")),
+            cache_write_tokens=count(dig(usage, "cache_creation_input_tokens")),
+            reasoning_tokens=count(dig(usage, "output_tokens_details", "thinking_tokens")),
+        ),
+        answer.get("model"),
+    )
+
+
+def _is_text(block: Json) -> bool:
+    return isinstance(block.get("text"), str)

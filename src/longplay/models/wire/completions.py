@@ -1,0 +1,46 @@
+"""Chat Completions. It is also the shape of our records, so `core.chat` writes and reads it."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from longplay.core import chat
+from longplay.core.chat import Json
+from longplay.core.messages import Request, Sampling
+from longplay.models.wire.fields import given
+
+PATH = "/chat/completions"
+# Where servers put the reasoning that they want back in a tool loop.
+_REASONING_FIELDS = ("reasoning", "reasoning_content", "reasoning_details")
+
+read = chat.read_reply
+
+
+def body(model: str, request: Request) -> Json:
+    plain = msgspec.structs.replace(request, sampling=Sampling())
+    sent = chat.request_body(model, plain, lambda picture: picture.data_url)
+    for message, written in zip(request.messages, sent["messages"], strict=True):
+        if native := chat.dig(message.native, "choices", 0, "message"):
+            written |= given(**{name: chat.dig(native, name) for name in _REASONING_FIELDS})
+    sampling = request.sampling
+    return sent | given(
+        temperature=sampling.temperature,
+        max_tokens=sampling.max_tokens,
+        reasoning_effort=sampling.reasoning_effort,
+    )
+
+
+def mark(sent: Json, request: Request, lengths: Sequence[int], marker: Json) -> None:
+    """Adds `marker` to the part that ends each length; failing that, to the last one before."""
+    start = 0
+    last: tuple[Json, int] | None = None
+    for message, written in zip(request.messages, sent["messages"], strict=True):
+        for index, part in enumerate(message.parts):
+            if not isinstance(part, str) or part.strip():
+                last = written, index
+            if last is not None and start + index + 1 in lengths:
+                marked, place = last
+                if isinstance(marked["content"], str):
+                    marked["content"] = [{"type": "text", "text": marked["content"]}]
+                marked["content"][place] |= marker
+        start += len(message.parts)

@@ -1,0 +1,102 @@
+"""Amazon Bedrock's Converse."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from longplay.core.chat import Json, count, dig, string
+from longplay.core.errors import Failure, ModelError
+from longplay.core.messages import Picture, Reply, Request, Stop, Tool, ToolCall, Usage
+from longplay.models.wire.fields import call_with_object, given, objects, reply_of, total
+from longplay.models.wire.turns import (
+    Block,
+    Native,
+    Result,
+    arguments_of,
+    base64_of,
+    system_and_rest,
+    turns_of,
+)
+
+# The others refuse a request with a cache point in it.
+_CACHING_MODELS = ("anthropic.claude", "amazon.nova")
+_STOPS: dict[str, Stop] = {
+    "max_tokens": "cut_off",
+    "model_context_window_exceeded": "cut_off",
+    "guardrail_intervened": "blocked",
+    "content_filtered": "blocked",
+}
+
+
+def body(model: str, request: Request) -> Json:
+    sampling = request.sampling
+    if sampling.thinking_budget is not None:
+        raise ModelError(
+            Failure.SET_UP,
+            "Converse has no --thinking-budget. Give the model's own field in --extra-body, "
+            "under additionalModelRequestFields.",
+        )
+    system, turns = system_and_rest(turns_of(request, _content))
+    caches = any(name in model for name in _CACHING_MODELS)
+    return given(
+        system=[*_blocks(system, caches)],
+        messages=[
+            {"role": turn.role, "content": [*_blocks(turn.blocks, caches)]} for turn in turns
+        ],
+        toolConfig=given(tools=[_tool(tool) for tool in request.tools]),
+        inferenceConfig=given(maxTokens=sampling.max_tokens, temperature=sampling.temperature),
+        outputConfig=given(effort=sampling.reasoning_effort),
+    )
+
+
+def _tool(tool: Tool) -> Json:
+    named = given(name=tool.name, description=tool.description or None)
+    return {"toolSpec": named | {"inputSchema": {"json": tool.parameters}}}
+
+
+def _blocks(blocks: list[Block], caches: bool) -> Iterator[Json]:
+    for block in blocks:
+        match block.item:
+            case str(text):
+                yield {"text": text}
+            case Picture() as picture:
+                yield {"image": {"format": "png", "source": {"bytes": base64_of(picture)}}}
+            case ToolCall(name, _, call_id) as call:
+                yield {"toolUse": {"toolUseId": call_id, "name": name, "input": arguments_of(call)}}
+            case Result(answered, text):
+                yield {"toolResult": {"toolUseId": answered.id, "content": [{"text": text}]}}
+            case Native(json):
+                yield json
+        if caches and block.ends_prefix:
+            yield {"cachePoint": {"type": "default"}}
+
+
+def _content(answer: Any) -> list[Json]:
+    return objects(dig(answer, "output", "message", "content"))
+
+
+def read(answer: Any) -> Reply | None:
+    blocks = _content(answer)
+    reason = string(dig(answer, "stopReason"))
+    stop = _STOPS.get(reason, "complete")
+    said = [block for block in blocks if any(value is not None for value in block.values())]
+    is_silent = reason and dig(answer, "output", "message", "content") == []
+    if not (said or is_silent or stop != "complete" or reason.startswith("malformed_")):
+        return None
+    calls = objects([block.get("toolUse") for block in blocks])
+    usage = answer.get("usage")
+    return reply_of(
+        answer,
+        (block.get("text") for block in blocks),
+        (dig(block, "reasoningContent", "reasoningText", "text") for block in blocks),
+        (call_with_object(*map(call.get, ("name", "input", "toolUseId"))) for call in calls),
+        stop,
+        Usage(
+            input_tokens=total(
+                usage, "inputTokens", "cacheReadInputTokens", "cacheWriteInputTokens"
+            ),
+            output_tokens=count(dig(usage, "outputTokens")),
+            cached_tokens=count(dig(usage, "cacheReadInputTokens")),
+            cache_write_tokens=count(dig(usage, "cacheWriteInputTokens")),
+        ),
+        None,
+    )
