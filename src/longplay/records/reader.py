@@ -1,52 +1,49 @@
-"""Finding and reading runs and saved plans. A bad file is reported, and stops nothing."""
+"""Finding results at any depth. A bad file never stops it, and is never passed over silently."""
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from longplay.core.errors import InputError
 from longplay.records import paths
 from longplay.records.config import Config
+from longplay.records.imported import balatrobench, balatrollm, balrog
 from longplay.records.json_files import DamagedError, read_json
 from longplay.records.plans import Planned, SavedPlan
+from longplay.records.results import Run, Stored
 from longplay.records.run_folder import SET_ASIDE, Unfinished
 from longplay.records.stats import Stats
 
-_RUN_FILES = frozenset({paths.CONFIG, paths.STATS, paths.GAMESTATES, paths.RESPONSES})
+__all__ = ["Run", "Stored", "read_planned", "read_results"]
+
+_RUN_FILES = frozenset(
+    {paths.CONFIG, paths.STATS, paths.GAMESTATES, paths.RESPONSES, balatrollm.TASK}
+)
 
 
-@dataclass(frozen=True)
-class Run:
-    """One episode's folder. It is finished if it has `stats`."""
+def read_results(places: Iterable[Path], *, scan_replies: bool = True) -> Stored:
+    """All at or below `places`, with the parts of saved plans whose runs belong there.
 
-    folder: Path
-    config: Config
-    stats: Stats | None
-    unfinished: Unfinished | None
-
-
-@dataclass(frozen=True)
-class Stored:
-    runs: list[Run] = field(default_factory=list)
-    # The setups of each saved plan, oldest plan first.
-    plans: list[list[Planned]] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
-    # Records that no longer stand for their episodes.
-    set_aside: list[Run] = field(default_factory=list)
-
-
-def read_results(places: Iterable[Path]) -> Stored:
-    """All at or below `places`, with the parts of saved plans whose runs belong there."""
-    roots = []
+    A place may also be a summary file. Without `scan_replies`, the replies of BalatroLLM's
+    completed runs are not read: quicker, but their served models and faulty replies stay unknown.
+    """
+    roots: list[Path] = []
+    files: list[Path] = []
     for place in places:
-        if not place.is_dir():
-            raise InputError(f"{place} is not a folder. Name one that `longplay run` wrote to.")
-        roots.append(place.resolve())
-    stored = Stored()
-    plan_files = dict.fromkeys(_plan_files_above(roots))
-    _read_folders(roots, stored, plan_files)
-    for file in sorted(plan_files, key=lambda file: file.lstat().st_mtime):
+        if not (place.is_dir() or place.is_file()):
+            raise InputError(
+                f"{place} is not a folder or a file. Name a folder of results, or a summary file."
+            )
+        (roots if place.is_dir() else files).append(place.resolve())
+    search = _Search(imports=True, scan_replies=scan_replies)
+    search.plan_files.update(dict.fromkeys(_plan_files_above(roots)))
+    search.walk(roots)
+    for file in files:
+        search.read_summary_file(file)
+    stored = search.stored
+    stored.runs.extend(balatrobench.not_among(search.listed, stored.runs))
+    for file in sorted(search.plan_files, key=lambda file: file.lstat().st_mtime):
         try:
             setups = read_json(file, SavedPlan).setups
         except DamagedError as error:
@@ -60,8 +57,9 @@ def read_results(places: Iterable[Path]) -> Stored:
 
 def read_planned(runs: Path, setups: list[Planned]) -> Stored:
     """The runs of one plan's episodes, and nothing else that the runs folder holds."""
-    found = Stored()
-    _read_folders(dict.fromkeys(paths.model_folder(runs, setup) for setup in setups), found, {})
+    search = _Search(imports=False)
+    search.walk(dict.fromkeys(paths.model_folder(runs, setup) for setup in setups))
+    found = search.stored
     wanted = {episode for setup in setups for episode in setup.episode_ids()}
     own, set_aside = (
         [run for run in some if run.config.id in wanted] for some in (found.runs, found.set_aside)
@@ -75,38 +73,96 @@ def _plan_files_above(roots: list[Path]) -> Iterator[Path]:
             yield from (parent / paths.PLANS).glob("plan-*.json")
 
 
-def _read_folders(roots: Iterable[Path], stored: Stored, plan_files: dict[Path, None]) -> None:
-    visited: set[str] = set()
+class _Search:
+    def __init__(self, *, imports: bool, scan_replies: bool = False) -> None:
+        self.stored = Stored()
+        self.plan_files: dict[Path, None] = {}
+        # Runs that a BalatroBench file lists. Their own folders may turn up too.
+        self.listed: list[Run] = []
+        self._imports = imports
+        self._scan_replies = scan_replies
+        self._visited: set[str] = set()
+        self._submissions: set[str] = set()
 
-    def note_unreadable(error: OSError) -> None:
+    def walk(self, roots: Iterable[Path]) -> None:
+        # Outer places first, so that a result folder is met before any part of it.
+        for root in sorted(roots, key=lambda root: len(root.parts)):
+            for name, folders, files in os.walk(root, onerror=self._unreadable, followlinks=True):
+                if (real_name := os.path.realpath(name)) in self._visited:
+                    folders.clear()
+                    continue
+                self._visited.add(real_name)
+                folders[:] = sorted(each for each in folders if not each.startswith("."))
+                self._visit(Path(name), folders, files)
+
+    def _unreadable(self, error: OSError) -> None:
         if not isinstance(error, FileNotFoundError):
-            stored.problems.append(f"{error.filename} cannot be read: {error.strerror}")
+            self.stored.problems.append(f"{error.filename} cannot be read: {error.strerror}")
 
-    for root in roots:
-        for name, folders, files in os.walk(root, onerror=note_unreadable, followlinks=True):
-            folder, real_name = Path(name), os.path.realpath(name)
-            folders[:] = sorted(each for each in folders if not each.startswith("."))
-            if real_name in visited:
-                folders.clear()
-            elif folder.name == paths.PLANS and (plans := list(folder.glob("plan-*.json"))):
-                plan_files.update(dict.fromkeys(plans))
-            elif _RUN_FILES.intersection(files):
-                folders[:] = [each for each in folders if each != paths.SCREENSHOTS]
-                _read_run(folder, files, stored)
-            visited.add(real_name)
+    def _visit(self, folder: Path, folders: list[str], files: list[str]) -> None:
+        """Removes from `folders` those that need no visit."""
+        if folder.name == paths.PLANS and (plans := list(folder.glob("plan-*.json"))):
+            self.plan_files.update(dict.fromkeys(plans))
+        elif self._imports and balatrobench.LEADERBOARD in files:
+            folders.clear()
+            self.listed += balatrobench.read_tree(folder, self.stored.problems)
+        elif self._imports and balrog.is_result_folder(folder, folders, files):
+            games = balrog.game_folders(folder, folders)
+            folders[:] = [each for each in folders if each not in games]
+            self._visited.update(os.path.realpath(folder / game) for game in games)
+            self._add(balrog.read_folder(folder, games))
+        elif _RUN_FILES.intersection(files):
+            folders[:] = [each for each in folders if each != paths.SCREENSHOTS]
+            self._read_run(folder, files)
+        elif self._imports and any(map(balrog.is_episode_file, files)):
+            self.stored.problems.append(
+                f"{folder} holds part of a BALROG result. Name the folder that holds its games"
+            )
 
+    def read_summary_file(self, file: Path) -> None:
+        try:
+            content = read_json(file, dict[str, Any])
+            if balrog.is_summary(content):
+                if str(file.parent) not in self._visited or file.name != balrog.SUMMARY:
+                    self._add(balrog.read_summary_file(file))
+            elif balatrobench.is_group(content):
+                self.listed += balatrobench.read_group(file, content)
+            else:
+                raise DamagedError(
+                    f"{file} is neither a BALROG summary nor BalatroBench's file of one model. "
+                    "Name the folder that holds it"
+                )
+        except DamagedError as error:
+            self.stored.problems.append(str(error))
 
-def _read_run(folder: Path, files: list[str], stored: Stored) -> None:
-    config = stats = unfinished = None
-    try:
-        config = read_json(folder / paths.CONFIG, Config)
-        if paths.STATS in files:
-            stats = read_json(folder / paths.STATS, Stats)
-        elif paths.UNFINISHED in files:
-            unfinished = read_json(folder / paths.UNFINISHED, Unfinished)
-    except DamagedError as error:
-        stored.problems.append(str(error))
-    if config is not None:
+    def _add(self, found: Stored) -> None:
+        self.stored.problems.extend(found.problems)
+        for submission in found.submissions:
+            if submission.id not in self._submissions:
+                self._submissions.add(submission.id)
+                self.stored.submissions.append(submission)
+                self.stored.runs.extend(found.runs)
+
+    def _read_run(self, folder: Path, files: list[str]) -> None:
+        stored = self.stored
+        try:
+            config = read_json(folder / paths.CONFIG, Config)
+        except DamagedError as error:
+            if not balatrollm.is_run_folder(folder, files):
+                stored.problems.append(str(error))
+            elif self._imports and (
+                run := balatrollm.read_run(folder, files, stored.problems, self._scan_replies)
+            ):
+                stored.runs.append(run)
+            return
+        stats = unfinished = None
+        try:
+            if paths.STATS in files:
+                stats = read_json(folder / paths.STATS, Stats)
+            elif paths.UNFINISHED in files:
+                unfinished = read_json(folder / paths.UNFINISHED, Unfinished)
+        except DamagedError as error:
+            stored.problems.append(str(error))
         is_set_aside = unfinished is not None and unfinished.reason == SET_ASIDE
         run = Run(folder, config, stats, unfinished)
         (stored.set_aside if is_set_aside else stored.runs).append(run)

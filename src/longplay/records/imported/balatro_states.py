@@ -1,0 +1,40 @@
+"""How far a run of Balatro has come, from a state in either of BalatroBot's shapes."""
+
+from typing import Any, NamedTuple
+
+from longplay.core.chat import dig
+
+BLINDS = 24
+
+_GAME_OVER = (4, "GAME_OVER")
+# Between blinds, by the old protocol's number and the current one's name.
+_AFTER_A_BLIND = (5, 7, 8, "SHOP", "BLIND_SELECT", "ROUND_EVAL", "SMODS_BOOSTER_OPENED")
+
+
+class Standing(NamedTuple):
+    ante: int
+    round: int
+    won: bool
+    is_over: bool = False
+    round_is_beaten: bool = False
+
+    @property
+    def progress(self) -> float:
+        """The position of the last blind beaten. BalatroLLM never skips one."""
+        if self.won:
+            return 1.0
+        beaten = max(0, self.round - (not self.round_is_beaten))
+        # A voucher can set the ante back, and then rounds outnumber positions.
+        position = min(beaten, 3 * (self.ante - 1) + beaten % 3)
+        return max(0, min(position, BLINDS - 1)) / BLINDS
+
+
+def standing_in(state: Any) -> Standing | None:
+    if isinstance(game := dig(state, "game"), dict):
+        ante, played, won = dig(game, "round_resets", "ante"), game.get("round"), game.get("won")
+    else:
+        ante, played, won = dig(state, "ante_num"), dig(state, "round_num"), dig(state, "won")
+    if not (isinstance(ante, int) and isinstance(played, int) and 0 <= played < 10**6):
+        return None
+    phase = dig(state, "state")
+    return Standing(ante, played, won is True, phase in _GAME_OVER, phase in _AFTER_A_BLIND)
