@@ -38,7 +38,7 @@ def test_real_runs():
     assert checked >= 80
 
 
-@pytest.mark.parametrize("every", [7, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("every", [13, pytest.param(1, marks=pytest.mark.slow)])
 def test_simulated_runs(every):
     checked = 0
     for record in records("simulated", every):
@@ -48,8 +48,9 @@ def test_simulated_runs(every):
     assert checked > 40_000 / every
 
 
-def test_scoring_cases():
-    cases = list(records("scoring"))
+@pytest.mark.parametrize("every", [5, pytest.param(1, marks=pytest.mark.slow)])
+def test_scoring_cases(every):
+    cases = list(records("scoring", every))
     for case in cases:
         cards = case["played"] + case["held"]
         run = table(
@@ -68,7 +69,7 @@ def test_scoring_cases():
         )
         score = engine.preview(run, range(len(case["played"])))
         assert {"hand": score.hand, "score": score.total} == case["expect"], case
-    assert len(cases) > 3000
+    assert len(cases) > 3000 / every
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from operator import attrgetter
+from typing import Any
 
 JACK, QUEEN, KING, ACE = 11, 12, 13, 14
 RANKS = tuple(range(2, 15))
@@ -73,6 +74,8 @@ class Card:
     chips: int = field(init=False)
     order: tuple[int, ...] = field(init=False, repr=False)
     text: str = field(init=False, repr=False)
+    # Where `state.py` keeps the card's JSON.
+    cache: dict[str, Any] = field(init=False, repr=False, default_factory=dict)
 
     def __post_init__(self) -> None:
         stone = self.enhancement == "stone"

@@ -3,6 +3,7 @@
 import functools
 import math
 import struct
+from array import array
 from operator import getitem, xor
 
 # (k, q, s) of the four words.
@@ -21,15 +22,22 @@ _unpack_block = struct.Struct(f"<{_BLOCK}Q").unpack
 
 def first_uniform(seed: float) -> float:
     """The first number in [0, 1) of a generator seeded with `seed`."""
-    output: int = functools.reduce(xor, map(getitem, _tables(1), _words(seed)))
-    return output * _UNIT
+    t, b = _first_tables(), _words(seed)
+    # Unrolled for speed. The generator never reads bytes 16, 24 and 25.
+    return _UNIT * (
+        (t[0][b[0]] ^ t[1][b[1]] ^ t[2][b[2]] ^ t[3][b[3]] ^ t[4][b[4]] ^ t[5][b[5]])
+        ^ (t[6][b[6]] ^ t[7][b[7]] ^ t[8][b[8]] ^ t[9][b[9]] ^ t[10][b[10]] ^ t[11][b[11]])
+        ^ (t[12][b[12]] ^ t[13][b[13]] ^ t[14][b[14]] ^ t[15][b[15]] ^ t[17][b[17]] ^ t[18][b[18]])
+        ^ (t[19][b[19]] ^ t[20][b[20]] ^ t[21][b[21]] ^ t[22][b[22]] ^ t[23][b[23]] ^ t[26][b[26]])
+        ^ (t[27][b[27]] ^ t[28][b[28]] ^ t[29][b[29]] ^ t[30][b[30]] ^ t[31][b[31]])
+    )
 
 
 def uniforms(seed: float, count: int) -> list[float]:
     """The first `count` numbers of a generator seeded with `seed`."""
     words = _words(seed)
     if count <= _BLOCK:
-        block: int = functools.reduce(xor, map(getitem, _tables(_BLOCK), words))
+        block: int = functools.reduce(xor, map(getitem, _block_tables(), words))
         outputs = _unpack_block(block.to_bytes(8 * _BLOCK, "little"))[:count]
         return [output * _UNIT for output in outputs]
     lanes = [_steps(lane, word, count) for lane, word in enumerate(struct.unpack("<4Q", words))]
@@ -58,6 +66,16 @@ def _steps(lane: int, word: int, count: int) -> list[int]:
 
 
 @functools.cache
+def _first_tables() -> "list[array[int]]":
+    # Packed, the tables stay in the processor's cache.
+    return [array("Q", table) for table in _tables(1)]
+
+
+@functools.cache
+def _block_tables() -> list[list[int]]:
+    return _tables(_BLOCK)
+
+
 def _tables(count: int) -> list[list[int]]:
     """For each byte of the seeded words, what each of its values adds to `count` outputs.
 

@@ -38,7 +38,7 @@ class Item:
         return ""
 
     def describe(self, run: Run) -> str:
-        text = run.with_odds(self.text)
+        text = self.text if run.odds == 1 else run.with_odds(self.text)
         now = self.now(run)
         return f"{text} (Now {now}.)" if now else text
 

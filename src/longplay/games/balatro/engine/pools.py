@@ -39,7 +39,8 @@ def random_joker(
         lambda joker: _unseen(run, joker.key) and joker.available(run),
     )
     joker = make(run, specimen or JOKERS["j_joker"])
-    if stickers:
+    # The game rolls at every stake, but these streams decide nothing else.
+    if stickers and run.stake.eternal:
         roll = streams.draw(f"{stickers[0]}{ante}")
         if roll > 0.7:
             joker.eternal = run.stake.eternal and joker.can_be_eternal
@@ -88,9 +89,10 @@ def random_card(run: Run, source: str, enhanced: bool, edition: str = "", seal: 
 
 def random_voucher(run: Run, key: str) -> Voucher:
     taken = {*run.vouchers, *[voucher.key for voucher in run.shop_vouchers]}
+    unlocked = {"", *run.vouchers}
 
     def allowed(voucher: Voucher) -> bool:
-        return voucher.key not in taken and voucher.requires in ("", *run.vouchers)
+        return voucher.key not in taken and voucher.requires in unlocked
 
     return run.streams.from_pool(key, list(VOUCHERS.values()), allowed) or VOUCHERS["v_blank"]
 

@@ -23,8 +23,12 @@ def charge(run: Run, offer: Card | Item) -> int:
     return 0 if offer.id in run.free else price(run, offer)
 
 
-def sell_value(run: Run, thing: Card | Item) -> int:
-    return (price(run, thing) // 2 or 1) + (0 if isinstance(thing, Card) else thing.extra_value)
+def sell_value(run: Run, item: Item) -> int:
+    return resale(price(run, item)) + item.extra_value
+
+
+def resale(list_price: int) -> int:
+    return list_price // 2 or 1
 
 
 def affordable(run: Run, dollars: int) -> bool:

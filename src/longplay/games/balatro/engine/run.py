@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from longplay.games.balatro.engine.cards import ACE, JACK, KING, SUIT_BITS, Card
@@ -44,7 +45,7 @@ class Earning(NamedTuple):
     dollars: int
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Run:
     """The whole truth, hidden things included. Read it freely; change it only with `apply`.
 
@@ -55,6 +56,11 @@ class Run:
     streams: Streams
     deck: Deck
     stake: Stake
+    # `blind` is the one being played or last played, and `rule` is the one whose effect is in
+    # force: a plain blind outside a round, or once the boss is disabled.
+    boss: Blind
+    blind: Blind
+    rule: Blind
     hand_table: tuple[str, ...] = TABLE_ORDER
     phase: str = BLIND_SELECT
     ante: int = 1
@@ -63,11 +69,7 @@ class Run:
     money: int = 0
     last_id: int = 0
 
-    # The blinds. `blind` is the one being played or last played, and `rule` is the one whose
-    # effect is in force: a plain blind outside a round, or once the boss is disabled.
-    boss: Blind
-    blind: Blind
-    rule: Blind
+    # The ante.
     bosses_drawn: tuple[str, ...] = ()
     # "DEFEATED" or "SKIPPED" for each blind of this ante that is over.
     outcomes: tuple[str, ...] = ()
@@ -166,8 +168,7 @@ class Run:
 
     def copy(self) -> Run:
         """An independent run in the same position, with the same future."""
-        twin = object.__new__(Run)
-        twin.__dict__ = self.__dict__.copy()
+        twin = Run(*_all_fields(self))
         twin.streams = self.streams.copy()
         twin.pile = self.pile.copy()
         twin.hand = self.hand.copy()
@@ -263,6 +264,9 @@ class Run:
         if card.enhancement == "wild" and self.debuffed(card):
             return SUIT_BITS[card.suit]
         return card.suits
+
+
+_all_fields = attrgetter(*[each.name for each in fields(Run)])
 
 
 def _copied(offers: list[Card | Item]) -> list[Card | Item]:

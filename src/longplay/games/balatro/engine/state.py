@@ -3,6 +3,7 @@
 Its encoding is kept: absent values and false flags are left out, and an empty object is `[]`.
 """
 
+import functools
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -13,7 +14,7 @@ from longplay.games.balatro.engine.cards import RANK_LETTERS, Card
 from longplay.games.balatro.engine.hands import HANDS
 from longplay.games.balatro.engine.items import Item
 from longplay.games.balatro.engine.joker import Joker
-from longplay.games.balatro.engine.prices import charge, price, sell_value
+from longplay.games.balatro.engine.prices import charge, price, resale
 from longplay.games.balatro.engine.run import BLIND_SELECT, GAME_OVER, PACK, SELECTING_HAND, Run
 from longplay.games.balatro.engine.shop import PACK_SLOTS
 
@@ -81,23 +82,26 @@ def describe(run: Run, thing: Card | Item) -> str:
 
 
 def cards_json(run: Run, cards: Sequence[Card], *, hidden: bool) -> list[Json]:
-    # Most of a state is plain playing cards, so they take a short cut.
+    # Most of a state is playing cards, and copying one's JSON is twice as fast as building it.
+    # The cache's key names all that the JSON depends on, besides the card.
+    usual = sys.intern(f"{hidden} {run.odds} {run.discount}")
     debuffs = run.rule.debuffs if run.rule.is_boss else None
-    return [
-        _card(run, card, hidden)
-        if card.enhancement or card.edition or card.seal or (debuffs and debuffs(run, card))
-        else {
-            "id": card.id,
-            "key": card.key,
-            "set": "DEFAULT",
-            "label": "Base Card",
-            "value": {"effect": card.text, "suit": card.suit, "rank": RANK_LETTERS[card.printed]},
-            "modifier": [],
-            "state": {"hidden": True} if hidden else [],
-            "cost": {"buy": 1, "sell": 1},
-        }
-        for card in cards
-    ]
+    listed = []
+    for card in cards:
+        key = f"{usual} debuffed" if debuffs and debuffs(run, card) else usual
+        cached = card.cache.get(key)
+        if cached is None:
+            built = _card(run, card, hidden)
+            parts = built["value"], built["modifier"], built["state"], built["cost"]
+            cached = card.cache[key] = built, *parts
+        whole, value, modifier, state, cost = cached
+        fresh = whole.copy()
+        fresh["value"] = value.copy()
+        fresh["modifier"] = modifier.copy()
+        fresh["state"] = state.copy()
+        fresh["cost"] = cost.copy()
+        listed.append(fresh)
+    return listed
 
 
 def _card(run: Run, card: Card, hidden: bool) -> Json:
@@ -113,7 +117,7 @@ def _card(run: Run, card: Card, hidden: bool) -> Json:
     text = DEBUFFED_TEXT if state else run.with_odds(card.text)
     if hidden:
         state["hidden"] = True
-    cost = price(run, card) if card.edition else 1
+    cost = price(run, card)
     return {
         "id": card.id,
         "key": card.key,
@@ -122,7 +126,7 @@ def _card(run: Run, card: Card, hidden: bool) -> Json:
         "value": {"effect": text, "suit": card.suit, "rank": RANK_LETTERS[card.printed]},
         "modifier": modifier or [],
         "state": state or [],
-        "cost": {"buy": cost, "sell": cost // 2 or 1},
+        "cost": {"buy": cost, "sell": resale(cost)},
     }
 
 
@@ -155,6 +159,7 @@ def _item(run: Run, item: Card | Item) -> Json:
             state["debuff"] = True
         if item.id in run.face_down:
             state["hidden"] = True
+    cost = price(run, item)
     return {
         "id": item.id,
         "key": item.key,
@@ -163,7 +168,10 @@ def _item(run: Run, item: Card | Item) -> Json:
         "value": {"effect": describe(run, item) if state else item.describe(run)},
         "modifier": modifier or [],
         "state": state or [],
-        "cost": {"buy": charge(run, item), "sell": sell_value(run, item)},
+        "cost": {
+            "buy": charge(run, item) if run.free else cost,
+            "sell": resale(cost) + item.extra_value,
+        },
     }
 
 
@@ -180,25 +188,29 @@ def _example(text: str) -> list[list[Any]]:
     return [[key, True] for key in scoring.split()] + [[key, False] for key in rest.split()]
 
 
-_HAND_ROWS = [
-    (name, order, row, _example(row.example)) for order, (name, row) in enumerate(HANDS.items(), 1)
-]
+@functools.lru_cache(maxsize=1024)
+def _hand_row(name: str, level: int) -> Json:
+    chips, mult = HANDS[name].at(level)
+    return {
+        "order": list(HANDS).index(name) + 1,
+        "level": level,
+        "chips": chips,
+        "mult": mult,
+        "played": 0,
+        "played_this_round": 0,
+        "example": _example(HANDS[name].example),
+    }
 
 
 def _hands(run: Run) -> Json:
     hands = {}
-    for name, order, row, (a, b, c, d, e) in _HAND_ROWS:
-        level = run.levels[name]
-        chips, mult = row.at(level)
-        hands[name] = {
-            "order": order,
-            "level": level,
-            "chips": chips,
-            "mult": mult,
-            "played": run.plays[name],
-            "played_this_round": run.round_plays.get(name, 0),
-            "example": [a.copy(), b.copy(), c.copy(), d.copy(), e.copy()],
-        }
+    for name, level in run.levels.items():
+        hands[name] = row = _hand_row(name, level).copy()
+        a, b, c, d, e = row["example"]
+        row["example"] = [a.copy(), b.copy(), c.copy(), d.copy(), e.copy()]
+        row["played"] = run.plays[name]
+    for name, count in run.round_plays.items():
+        hands[name]["played_this_round"] = count
     return hands
 
 

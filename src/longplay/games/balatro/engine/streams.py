@@ -19,13 +19,17 @@ C = TypeVar("C", bound=_Numbered)
 by_id = attrgetter("id")
 
 
-def text_hash(text: str) -> float:
-    """The game's hash of a string: a number in [0, 1), or NaN for a few unlucky strings."""
-    value, pi, place = 1.0, math.pi, len(text)
+def text_hash(text: str, offset: int = 0, value: float = 1.0) -> float:
+    """The game's hash of a string: a number in [0, 1), or NaN for a few unlucky strings.
+
+    It goes from the end, so it can be done in parts: `offset` characters come before `text`, and
+    `value` is the hash of those after it.
+    """
+    pi, place = math.pi, float(offset + len(text))
     try:
         for byte in text.encode()[::-1]:
             value = (1.1239285023 / value * byte * pi + pi * place) % 1.0
-            place -= 1
+            place -= 1.0
     except ZeroDivisionError:
         return math.nan
     return value
@@ -34,23 +38,29 @@ def text_hash(text: str) -> float:
 class Streams:
     """All the randomness of one run. Every operation advances its stream exactly once."""
 
-    __slots__ = ("seed", "seed_hash", "states")
+    __slots__ = ("_tails", "seed", "seed_hash", "states")
 
     def __init__(self, seed: str) -> None:
         self.seed = seed
         self.seed_hash = text_hash(seed)
         self.states: dict[str, float] = {}
+        # The seed's part of a key's hash, by the length of the key.
+        self._tails: dict[int, float] = {}
 
     def copy(self) -> "Streams":
         twin = object.__new__(type(self))
         twin.seed, twin.seed_hash, twin.states = self.seed, self.seed_hash, self.states.copy()
+        twin._tails = self._tails
         return twin
 
     def advance(self, key: str) -> float:
         """Move a stream on, and return the seed for its next generator."""
         state = self.states.get(key)
         if state is None:
-            state = text_hash(key + self.seed)
+            tail = self._tails.get(len(key))
+            if tail is None:
+                tail = self._tails[len(key)] = text_hash(self.seed, len(key))
+            state = text_hash(key, 0, tail)
         self.states[key] = state = round((2.134453429141 + state * 1.72431234) % 1.0, 13)
         return (state + self.seed_hash) / 2
 
@@ -88,7 +98,7 @@ class Streams:
         return entry
 
 
-# A seed whose own hash is NaN draws one number for ever, and the real game hangs on it.
+# A seed whose own hash is NaN draws one number for ever, so resampling must end somewhere.
 _MOST_TRIES = 5000
 
 

@@ -41,6 +41,8 @@ class Tag:
     hand: str = ""
 
     def describe(self, run: Run) -> str:
+        if "{" not in self.text:
+            return self.text
         dollars = self.dollars(run) if self.dollars else 0
         return self.text.format(dollars=dollars, hand=self.hand or "a random hand")
 
