@@ -8,10 +8,13 @@ import pytest
 import longplay
 from longplay.cli.main import main
 from longplay.runner.coordinator import line
+from tests.support.golden import reference_path
 from tests.support.runs import plugin
 from tests.support.server import serving
 
 IN_CI = os.environ.get("CI", "").lower() == "true"
+# No test downloads from the real host, even by mistake.
+os.environ["LONGPLAY_BOXOBAN_URL"] = "http://127.0.0.1:1"
 
 hypothesis.settings.register_profile(
     "seeded",
@@ -28,6 +31,13 @@ def here(tmp_path, monkeypatch):
     """An empty working folder."""
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture
+def boxoban_levels(monkeypatch):
+    folder = reference_path("games/data")
+    monkeypatch.setenv("LONGPLAY_BOXOBAN", str(folder))
+    return folder
 
 
 @pytest.fixture

@@ -34,7 +34,7 @@ class Witness:
         self._limit = math.inf
 
     def _answer(self, request):
-        task, seed, time = re.findall(r"(\w+) (\d+): square \d+ at time (\d+)", request.last_text)[
+        task, seed, time = re.findall(r"(\w+) (\d+): square \d+ at time (\d+)", str(request.body))[
             -1
         ]
         for file in Path("runs").glob(f"v*/*/*/*/*_{task}__{seed}/responses.jsonl"):

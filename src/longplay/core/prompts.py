@@ -70,8 +70,11 @@ def _compile(source: str, where: str) -> jinja2.Template:
     from longplay.core.sandbox import SANDBOX
 
     try:
-        return SANDBOX.from_string(source)
+        template = SANDBOX.from_string(source)
     except jinja2.TemplateSyntaxError as error:
         raise InputError(f"{where}, line {error.lineno}: {error.message}") from None
     except (RecursionError, SyntaxError):
         raise InputError(f"{where} is nested too deeply. Simplify the template.") from None
+    # Jinja's own chain of mappings takes longer to copy than a short prompt does to render.
+    template.globals = dict(template.globals)
+    return template

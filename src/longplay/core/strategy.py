@@ -82,7 +82,7 @@ class Strategy(Configurable):
         return None
 
     def begin(self, task: str, seed: Seed, materials: Any) -> None:
-        """Called before the first turn. `materials` is shared between episodes: do not change it."""
+        """Called before the first turn. Episodes share `materials`, so do not change it."""
 
     @abstractmethod
     def act(self, turn: Turn, ask: Any) -> Decision | Awaitable[Decision]:

@@ -48,12 +48,3 @@ def own_levels(mirror, monkeypatch):
     text = "".join(f"; {number}\n{level}\n\n" for number, level in enumerate(levels)).encode()
     mirror.files["/hard/001.txt"] = text
     return text
-
-
-@pytest.fixture
-def public_levels(monkeypatch):
-    from tests.support.golden import reference_path
-
-    folder = reference_path("games/data")
-    monkeypatch.setenv("LONGPLAY_BOXOBAN", str(folder))
-    return folder

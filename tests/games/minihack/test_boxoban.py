@@ -134,10 +134,10 @@ def test_a_level_must_exist_and_be_for_boxoban():
 
 
 @pytest.mark.slow
-def test_the_checksums_are_those_of_the_public_levels(public_levels):
+def test_the_checksums_are_those_of_the_public_levels(boxoban_levels):
     expected = {}
     for folder in ("hard", "medium/train"):
-        packed = public_levels / f"boxoban-{folder.replace('/', '-')}.txt.gz"
+        packed = boxoban_levels / f"boxoban-{folder.replace('/', '-')}.txt.gz"
         entries = gzip.decompress(packed.read_bytes()).strip().split(b"\n\n")
         levels = [entry.partition(b"\n")[2] for entry in entries]
         for number, first in enumerate(range(0, len(levels), 1000)):

@@ -13,7 +13,7 @@ from tests.support.golden import golden_episodes
 ENDINGS = {None: None, "TASK_SUCCESSFUL": "won", "DEATH": "lost", "ABORTED": "step_limit"}
 
 
-def test_every_golden_episode_replays(public_levels):
+def test_every_golden_episode_replays(boxoban_levels):
     episodes = golden_episodes("minihack")
     assert episodes
     for episode in episodes:
@@ -32,8 +32,8 @@ def test_every_golden_episode_replays(public_levels):
 
 
 @pytest.mark.parametrize("task", MiniHack.tasks)
-def test_actions_and_their_keys_are_the_reference_ones(task, public_levels):
-    expected = json.loads((public_levels / "nethack_actions.json").read_text())[task]
+def test_actions_and_their_keys_are_the_reference_ones(task, boxoban_levels):
+    expected = json.loads((boxoban_levels / "nethack_actions.json").read_text())[task]
     actions = longplay.make("minihack", task, "classic").actions
     assert [(name, KEYS[name]) for name in actions] == list(expected.items())
 
@@ -61,7 +61,7 @@ def stock_environment(task, game, monkeypatch):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("task", MiniHack.tasks)
-def test_play_is_the_same_as_in_minihacks_environment(task, public_levels, monkeypatch):
+def test_play_is_the_same_as_in_minihacks_environment(task, boxoban_levels, monkeypatch):
     for seed in range(12):
         dice = random.Random(seed)
         with longplay.make("minihack", task, "classic") as game:

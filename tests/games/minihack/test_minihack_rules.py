@@ -128,7 +128,7 @@ def test_the_instructions_give_the_actions_and_the_goal(task):
 @pytest.mark.parametrize("task", MiniHack.expert_tasks)
 def test_the_expert_wins_on_the_default_seeds(task, protocol, request):
     if "Boxoban" in task:
-        request.getfixturevalue("public_levels")
+        request.getfixturevalue("boxoban_levels")
     for seed in range(1, 6):
         _, steps = play(task, seed, protocol=protocol)
         assert all(step.valid for step in steps)

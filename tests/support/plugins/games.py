@@ -1,8 +1,8 @@
 """A tiny game, and versions of it that each have one fault."""
 
+import ctypes
 import os
 import random
-import signal
 import subprocess
 import sys
 import tempfile
@@ -99,7 +99,7 @@ class Deadly(Walk):
         with Path("pids").open("a") as file:
             print(os.getpid(), helper.pid, file=file)
         if seed == 2 and os.environ["HARM"] == "crash on reset":
-            os.kill(os.getpid(), signal.SIGSEGV)
+            ctypes.string_at(0)
         return super().start(seed)
 
     def play(self, action):

@@ -49,6 +49,7 @@ class EngineGame(Game):
     """A game that is played in the NetHack engine."""
 
     options: EngineOptions
+    incidental = ("save_ttyrec_every", "savedir")
     episodes = 5
 
     def __init__(self, task: str, options: EngineOptions, prompts: Prompts) -> None:

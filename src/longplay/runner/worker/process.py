@@ -36,7 +36,9 @@ def main() -> None:
         fcntl.fcntl(news, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
     # A thread that is busy with a reset then gives way to the event loop ten times sooner.
     sys.setswitchinterval(0.0005)
+    # A thousand histories are many objects, and few of them are garbage.
     gc.freeze()
+    gc.set_threshold(20_000)
     asyncio.run(_serve(orders, news, scratch, hang_s))
 
 
