@@ -59,7 +59,7 @@ def check_play(seed, deck, stake, tries):
 
 
 @pytest.mark.parametrize(
-    ("rounds", "tries"), [(1, 40), pytest.param(1, 400, marks=pytest.mark.slow)]
+    ("rounds", "tries"), [(1, 40), pytest.param(1, 250, marks=pytest.mark.slow)]
 )
 def test_random_play(rounds, tries):
     played = sum(

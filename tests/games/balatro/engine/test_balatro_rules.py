@@ -7,6 +7,7 @@ import pytest
 from longplay.games.balatro import engine
 from longplay.games.balatro.engine import blinds, generator
 from longplay.games.balatro.engine.streams import Streams, text_hash
+from tests.games.balatro.engine.chance import facing
 from tests.games.balatro.engine.notation import snapshot, table
 
 
@@ -137,6 +138,55 @@ def test_disabling_the_wall_can_end_the_round():
     run.chips, run.target = 600, 1200
     engine.apply(run, "sell", {"joker": 0})
     assert run.phase == engine.ROUND_EVAL
+
+
+@pytest.mark.parametrize(
+    ("boss", "field", "before", "after"),
+    [
+        ("bl_needle", "hands_left", 1, 4),
+        ("bl_water", "discards_left", 0, 4),
+        ("bl_manacle", "deck_count", 45, 44),
+        ("bl_final_vessel", "target", 1800, 600),
+    ],
+)
+def test_a_disabled_boss_gives_back_what_it_took(boss, field, before, after):
+    run = facing(boss, "A", jokers=["j_luchador"])
+    assert snapshot(run)[field] == before
+    engine.apply(run, "sell", {"joker": 0})
+    assert snapshot(run)[field] == after
+    assert snapshot(facing(boss, "A", jokers=["j_chicot"]))[field] == after
+
+
+def test_a_hand_size_of_0_loses():
+    run = engine.new_run("A", setup={"jokers": ["j_stuntman"] * 4})
+    engine.apply(run, "select")
+    assert run.phase == engine.GAME_OVER
+
+
+def test_destroying_the_forced_card_frees_the_hand():
+    run = table("S_A, S_K", consumables=["c_hanged_man"])
+    run.forced = run.hand[0].id
+    engine.apply(run, "use", {"consumable": 0, "cards": [0]})
+    assert engine.refusal(run, "play", {"cards": [0]}) is None
+
+
+def test_drivers_license_needs_16_enhanced_cards():
+    for held, mult in [(15, 1), (16, 3)]:
+        run = table(["S_2", *["H_3 m_gold"] * held], ["j_drivers_license"])
+        assert engine.preview(run, [0]).mult == mult
+
+
+@pytest.mark.parametrize(
+    ("original", "twin"),
+    [
+        ("j_invisible e_negative n=2", "j_invisible n=0 sell=4"),
+        ("j_todo_list hand=Flush rental", "j_todo_list rental hand=Flush sell=1"),
+    ],
+)
+def test_ankh_clones(original, twin):
+    run = table("S_2", [original], consumables=["c_ankh"])
+    engine.apply(run, "use", {"consumable": 0})
+    assert snapshot(run)["jokers"][1] == twin
 
 
 def test_a_larger_hand_is_filled_at_once():
