@@ -30,7 +30,7 @@ class Google(Remote):
         return {"x-goog-api-key": self.key}
 
     def path(self, base_path: str) -> str:
-        version = "" if re.search(r"/v1(alpha|beta)?$", base_path) else "/v1beta"
+        version = "" if re.search(r"/v1(alpha|beta)?$", base_path) else "/v1"
         model = self.model_name if "/" in self.model_name else f"models/{self.model_name}"
         return f"{base_path}{version}/{quote(model)}:generateContent"
 

@@ -1,6 +1,5 @@
 """OpenAI's prompt cache, in both of its formats."""
 
-import itertools
 import re
 
 import msgspec
@@ -22,7 +21,8 @@ def with_breakpoints(model: str, request: Request) -> Request:
     """The request, with the lengths to mark for this model as its `reused_parts`.
 
     Before gpt-5.6 the cache is automatic and writing is free, so there are none. Since then only
-    input can be marked, and a prefix is found only at a mark: so the previous step's is repeated.
+    input can be marked, and a prefix is found only at a mark. So the two parts before the last
+    mark get one too, as the previous step's was on one of them.
     """
     lengths: set[int] = set()
     if generation(model) >= (5, 6):
@@ -30,8 +30,7 @@ def with_breakpoints(model: str, request: Request) -> Request:
         inputs = [length for length, role in enumerate(roles, 1) if role != "assistant"]
         for reused in request.reused_parts:
             lengths.update([length for length in inputs if length <= reused][-1:])
-        turn_ends = [end for end, following in itertools.pairwise(inputs) if following > end + 1]
-        lengths.update([end for end in turn_ends if end < max(lengths, default=0)][-1:])
+        lengths.update([length for length in inputs if length < max(lengths, default=0)][-2:])
     return msgspec.structs.replace(request, reused_parts=sorted(lengths))
 
 

@@ -1,0 +1,214 @@
+"""What is read from a 200, in each wire format."""
+
+import copy
+import functools
+import operator
+
+import hypothesis
+import msgspec
+import pytest
+from hypothesis import strategies as st
+
+from longplay.core.errors import Failure, ModelError
+from longplay.core.messages import Usage
+from longplay.records.lines import ResponseLine
+from tests.support.formats import (
+    BY_FORMAT,
+    ask,
+    claude,
+    converse,
+    gemini,
+    output_text,
+    provider,
+    response,
+    saying,
+)
+from tests.support.server import Raw, completion
+
+pytestmark = pytest.mark.usefixtures("sealed")
+
+CACHE = {"cached_tokens": 70, "cache_write_tokens": 20}
+# Each reasons "left" and answers "right", with 100 tokens in and 12 out.
+FULL = {
+    "chat": completion(
+        "right",
+        reasoning_details=[{"type": "reasoning.text", "text": "left"}],
+        usage={
+            "prompt_tokens": 100,
+            "completion_tokens": 12,
+            "total_tokens": 112,
+            "prompt_tokens_details": CACHE,
+            "completion_tokens_details": {"reasoning_tokens": 10},
+        },
+    ).body,
+    "responses": response(
+        {"type": "reasoning", "summary": [{"type": "summary_text", "text": "left"}]},
+        output_text("right", phase="final_answer"),
+        usage={
+            "input_tokens": 100,
+            "output_tokens": 12,
+            "input_tokens_details": CACHE,
+            "output_tokens_details": {"reasoning_tokens": 10},
+        },
+    ),
+    "claude": claude(
+        {"type": "thinking", "thinking": "left", "signature": "s"},
+        {"type": "text", "text": "right"},
+        usage={
+            "input_tokens": 10,
+            "cache_read_input_tokens": 70,
+            "cache_creation_input_tokens": 20,
+            "output_tokens": 12,
+            "output_tokens_details": {"thinking_tokens": 10},
+        },
+    ),
+    "gemini": gemini(
+        {"text": "left", "thought": True},
+        {"text": "right"},
+        usageMetadata={
+            "promptTokenCount": 100,
+            "cachedContentTokenCount": 70,
+            "candidatesTokenCount": 2,
+            "thoughtsTokenCount": 10,
+        },
+    ),
+    "converse": converse(
+        {"reasoningContent": {"reasoningText": {"text": "left", "signature": "s"}}},
+        {"text": "right"},
+        usage={
+            "inputTokens": 10,
+            "cacheReadInputTokens": 70,
+            "cacheWriteInputTokens": 20,
+            "outputTokens": 12,
+        },
+    ),
+}
+
+
+def reply_to(wire_format, body, server):
+    server.answer_in_turn(body if isinstance(body, Raw) else Raw(200, body))
+    return ask(BY_FORMAT[wire_format], server)
+
+
+@pytest.mark.parametrize("wire_format", FULL)
+def test_answer_reasoning_and_usage_come_apart_alike(wire_format, server):
+    reply = reply_to(wire_format, FULL[wire_format], server)
+    written = None if wire_format == "gemini" else 20
+    reasoning = None if wire_format == "converse" else 10
+    assert (reply.text, reply.reasoning, reply.stop) == ("right", "left", "complete")
+    assert reply.usage == Usage(100, 12, 70, written, reasoning)
+    assert ResponseLine.of_reply("request-1", 0, reply, None, []).reply() == reply
+
+
+@pytest.mark.parametrize("wire_format", FULL)
+def test_missing_usage_is_unknown_and_think_tags_are_no_answer(wire_format, server):
+    reply = reply_to(wire_format, saying(wire_format, "left</think>right", usage=False), server)
+    assert (reply.text, reply.reasoning, reply.usage) == ("right", "left", Usage())
+
+
+@pytest.mark.parametrize(
+    ("usage", "expected"),
+    [
+        (
+            {"total_tokens": 112, "completion_tokens_details": {"reasoning_tokens": 10}},
+            Usage(100, 12, reasoning_tokens=10),
+        ),
+        ({"prompt_cache_hit_tokens": 64}, Usage(100, 2, 64)),
+        ({"cost": 1, "cost_details": {"upstream_inference_cost": 1}}, Usage(100, 2, total_cost=1)),
+        (
+            {"cost": 1, "is_byok": True, "cost_details": {"upstream_inference_cost": 20}},
+            Usage(100, 2, total_cost=21),
+        ),
+        ({"cost": 1, "is_byok": True}, Usage(100, 2)),
+    ],
+)
+def test_usage_as_compatible_servers_give_it(usage, expected, server):
+    body = completion("right", usage={"prompt_tokens": 100, "completion_tokens": 2} | usage)
+    assert reply_to("chat", body, server).usage == expected
+
+
+def incomplete(reason):
+    return response(status="incomplete", incomplete_details={"reason": reason})
+
+
+@pytest.mark.parametrize(
+    ("wire_format", "body", "stop"),
+    [
+        ("chat", completion(None, "length", reasoning="left"), "cut_off"),
+        ("chat", completion(None, refusal="No."), "blocked"),
+        ("responses", incomplete("max_output_tokens"), "cut_off"),
+        ("responses", incomplete("content_filter"), "blocked"),
+        ("responses", response({"type": "message", "content": [{"type": "refusal"}]}), "blocked"),
+        ("responses", response(output_text("left", phase="commentary")), "complete"),
+        ("responses", response({"type": "reasoning", "summary": []}), "complete"),
+        (
+            "claude",
+            claude({"type": "thinking", "thinking": "left"}, reason="max_tokens"),
+            "cut_off",
+        ),
+        ("claude", claude(reason="model_context_window_exceeded"), "cut_off"),
+        ("claude", claude(reason="refusal"), "blocked"),
+        ("claude", claude(), "complete"),
+        ("gemini", gemini({"text": "left", "thought": True}, reason="MAX_TOKENS"), "cut_off"),
+        ("gemini", {"promptFeedback": {"blockReason": "OTHER"}}, "blocked"),
+        ("gemini", {"candidates": [{"finishReason": "SAFETY"}]}, "blocked"),
+        ("gemini", gemini(reason="RECITATION"), "blocked"),
+        ("gemini", gemini(reason="PROHIBITED_CONTENT"), "blocked"),
+        ("gemini", gemini(reason="MALFORMED_FUNCTION_CALL"), "complete"),
+        ("gemini", gemini({"text": ""}, reason="NEW_REASON"), "complete"),
+        ("gemini", gemini(), "complete"),
+        ("converse", converse(reason="max_tokens"), "cut_off"),
+        ("converse", converse(reason="guardrail_intervened"), "blocked"),
+        ("converse", converse(reason="content_filtered"), "blocked"),
+        ("converse", converse(reason="malformed_tool_use"), "complete"),
+    ],
+)
+def test_a_model_that_gives_no_answer_has_replied(wire_format, body, stop, server):
+    reply = reply_to(wire_format, body, server)
+    assert (reply.text, reply.stop) == ("", stop)
+
+
+@pytest.mark.parametrize(
+    ("wire_format", "body"),
+    [
+        *((wire_format, saying(wire_format, None)) for wire_format in FULL),
+        *((wire_format, {}) for wire_format in FULL),
+        ("responses", response()),
+        ("responses", response(output_text("rig"), status="cancelled")),
+        ("claude", claude() | {"content": None}),
+        ("gemini", {"candidates": []}),
+        ("gemini", {"candidates": [{"content": None, "finishReason": "STOP"}]}),
+        ("gemini", gemini(reason="OTHER")),
+        ("converse", {"output": {"message": {"content": None}}, "stopReason": "end_turn"}),
+    ],
+)
+def test_a_server_that_gives_no_answer_has_failed(wire_format, body, server):
+    with pytest.raises(ModelError) as raised:
+        reply_to(wire_format, body, server)
+    assert raised.value.failure is Failure.PASSING
+
+
+def places_in(value, path=()):
+    yield path
+    if isinstance(value, dict | list):
+        for key in value if isinstance(value, dict) else range(len(value)):
+            yield from places_in(value[key], (*path, key))
+
+
+ANY_JSON = st.sampled_from([None, True, -1, 1e300, "", "x", [], [None], [[]], {}, {"text": {}}])
+
+
+@pytest.mark.parametrize("wire_format", FULL)
+def test_any_damage_gives_no_reply_or_one_that_can_be_recorded(wire_format):
+    model = provider(BY_FORMAT[wire_format])
+
+    @hypothesis.settings(max_examples=120)
+    @hypothesis.given(st.sampled_from(list(places_in([FULL[wire_format]]))[1:]), ANY_JSON)
+    def check(place, value):
+        holder = copy.deepcopy([FULL[wire_format]])
+        functools.reduce(operator.getitem, place[:-1], holder)[place[-1]] = value
+        if reply := model.read(holder[0]):
+            line = msgspec.json.encode(ResponseLine.of_reply("request-1", 0, reply, None, []))
+            assert msgspec.json.decode(line, type=ResponseLine).reply().text == reply.text
+
+    check()
