@@ -1,0 +1,58 @@
+"""The manual's examples run, its commands parse, and its links lead somewhere."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from longplay.cli.main import app
+from longplay.runner.planning.plan import read_plan
+from longplay.runner.planning.pricing import price_list
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+
+
+def blocks(language):
+    return [
+        pytest.param(text, id=f"{page.stem}-{number}")
+        for page in PAGES
+        for number, text in enumerate(
+            re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
+        )
+    ]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("code", blocks("python"))
+def test_a_python_example_runs(code, here):
+    Path("example.py").write_text(code)
+    ended = subprocess.run([sys.executable, "example.py"], capture_output=True, text=True)
+    assert ended.returncode == 0, ended.stderr
+
+
+@pytest.mark.parametrize("text", blocks("yaml"))
+def test_a_yaml_example_is_read(text, here):
+    Path("example.yaml").write_text(text)
+    if text.startswith("# prices.yaml"):
+        assert price_list("example.yaml")
+    else:
+        assert read_plan("example.yaml", {}) != read_plan(None, {})
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_commands_parse_and_links_resolve(page):
+    text = page.read_text()
+    for script in re.findall(r"^```(?:sh|bash)\n(.*?)^```", text, re.M | re.S):
+        for line in re.findall(r"^(?:\w+=\S+ )*longplay (.*)", script.replace("\\\n", ""), re.M):
+            words = shlex.split(re.split(r" [|>&] ?", line)[0], comments=True)
+            app.parse_args(words, print_error=False, exit_on_error=False)
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+        file = page.parent / target if target else page
+        assert file.exists(), target
+        headings = re.findall(r"^#+ (.*)", file.read_text(), re.M) if anchor else []
+        slugs = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+        assert not anchor or anchor in slugs, anchor
