@@ -5,11 +5,8 @@ from pathlib import Path
 import pytest
 
 import longplay
+from tests.strategies.cases import messages
 from tests.support.runs import actions, folders, only_folder
-
-
-def messages(server, number):
-    return [(m["role"], m["content"]) for m in server.requests[number - 1].body["messages"]]
 
 
 def times_shown(server, number):

@@ -12,6 +12,7 @@ from longplay.strategies.vocabulary import (
     Vocabulary,
     is_denied,
     only,
+    whole_words,
 )
 
 # Arguments may hold a paragraph of reasons. The limit keeps a search of a long reply linear.
@@ -33,14 +34,15 @@ class Commands(Vocabulary):
     def __init__(self, tools: Sequence[Tool]) -> None:
         self._tools = {tool.name.lower(): tool for tool in tools}
         pattern = "|".join(map(re.escape, sorted(self._tools, key=len, reverse=True)))
-        self._name = re.compile(rf"(?<![\w'\u2019])(?ai:{pattern})(?![\w'\u2019]\w|\w)")
+        self._name = whole_words(f"(?ai:{pattern})")
 
     def named_by(self, text: str) -> str | None:
         text = text.lstrip(f"{WRAPPING}\r\n")
         if not (match := self._name.match(text)):
             return None
         command, end = self._command_at(text, match)
-        return None if text[end:].strip(f"{_AROUND}}}") else command
+        is_unclosed = "{" in command and not command.endswith("}")
+        return None if is_unclosed or text[end:].strip(f"{_AROUND}}}") else command
 
     def in_prose(self, text: str) -> str | None:
         conclusion, found = self._concluding_line(text)

@@ -70,6 +70,8 @@ class History:
         self._prompts = prompts
         self._events: deque[_Seen | _Said] = deque()
         self._turns_taken = 0
+        # How many events of the last request were said to begin the next.
+        self._lasted = 0
 
     def observe(self, turn: Turn) -> None:
         previous, feedback = turn.previous, ""
@@ -110,10 +112,12 @@ class History:
         if len(self._events) + 2 <= then.most_events:
             while lasting < len(past) and self._past(past[lasting], then) is shown[lasting]:
                 lasting += 1
-        fixed = _count_parts(opening)
+        # Some caches find a prefix only where it is marked again, so the last one is repeated.
+        lengths = {0, min(self._lasted, lasting), lasting}
+        self._lasted, fixed = lasting, _count_parts(opening)
         return Request(
             _merged(messages) if self._options.alternate_roles else messages,
-            reused_parts=(fixed, fixed + _count_parts(shown[:lasting])) if lasting else (fixed,),
+            reused_parts=[fixed + _count_parts(shown[:length]) for length in sorted(lengths)],
         )
 
     def _window(self, number: int, turns_taken: int) -> _Window:

@@ -49,7 +49,9 @@ def read_action(reply: Reply, turn: Turn) -> str:
     if reply.stop == "blocked":
         return ""
     text, vocabulary = reply.text.strip(), vocabulary_of(turn)
-    return _clear_action(text, reply, vocabulary) or vocabulary.unclear(text)
+    if action := _clear_action(text, reply, vocabulary):
+        return action
+    return vocabulary.unclear(text) if reply.stop == "complete" or vocabulary.is_listed else ""
 
 
 def read_unmarked(reply: Reply, turn: Turn) -> str:

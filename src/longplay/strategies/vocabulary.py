@@ -89,7 +89,7 @@ class Names(Vocabulary):
         # One-character actions would be found in any sentence. Longest first: "far north".
         words = sorted((form for form in self._by_form if len(form) > 1), key=len, reverse=True)
         pattern = "|".join(map(re.escape, words)) or "(?!)"
-        self._mention = re.compile(rf"(?<![\w'\u2019])(?:{pattern})(?![\w]|['\u2019]\w)")
+        self._mention = whole_words(pattern)
 
     def named_by(self, text: str) -> str | None:
         if not _is_short_line(text):
@@ -113,6 +113,11 @@ class Names(Vocabulary):
 
 
 names = functools.lru_cache(maxsize=64)(Names)
+
+
+def whole_words(pattern: str) -> re.Pattern[str]:
+    """An apostrophe between letters is part of a word; any other is a quote."""
+    return re.compile(rf"(?<!\w)(?<!\w['\u2019])(?:{pattern})(?!['\u2019]?\w)")
 
 
 def is_denied(text: str, start: int, end: int) -> bool:

@@ -1,6 +1,7 @@
 """Which demonstrations would give away the level being played."""
 
 import random
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,8 +11,9 @@ from longplay.core.game import Seed
 _PERIODS = {"textworld": 25}
 # Games in which all levels of a task have one solution, so that it is shown another task.
 ONE_IDEA_A_TASK = frozenset({"babaisai"})
-# Tasks that draw from a set of levels, so that two seeds can give the same. It is all in sight.
+# Tasks that draw from a set of levels, so that two seeds can give one. Its map tells which.
 _DRAWN_FROM_A_SET = "MiniHack-Boxoban-"
+_MAP_ROW = re.compile(r"#[#.`{@]{8}#")
 
 Demonstration = Mapping[str, Any]
 
@@ -26,8 +28,8 @@ def fit_to_show(
     """Those that may be shown in this episode, the most fitting first."""
     # Whatever the task: one seed often gives two tasks the same map or the same cards.
     fit = [each for each in demonstrations if each["level"] != level_of(game, seed)]
-    if task.startswith(_DRAWN_FROM_A_SET):
-        fit = [each for each in fit if each["moves"][0][0] != first_text]
+    if task.startswith(_DRAWN_FROM_A_SET) and (rows := _MAP_ROW.findall(first_text)):
+        fit = [each for each in fit if _MAP_ROW.findall(each["moves"][0][0]) != rows]
     if game in ONE_IDEA_A_TASK:
         fit = [each for each in fit if each["task"] != task]
         tasks = sorted({each["task"] for each in fit})

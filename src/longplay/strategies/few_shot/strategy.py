@@ -47,12 +47,14 @@ class FewShot(Naive):
         mend = _mend(options, game.name, bool(game.expert_tasks))
         if len(found) < options.examples:
             amount = f"only {len(found)} of the {options.examples}" if found else "no"
-            raise InputError(f"{place} has {amount} demonstrations of {game.name}. {mend}")
+            raise InputError(
+                f"few_shot found {amount} demonstrations of {game.name} in {place}/. {mend}"
+            )
         covered = {each["task"] for each in found}
         if game.name not in levels.ONE_IDEA_A_TASK and len(covered) < len(game.tasks):
             _log.warning(
-                f"{place} has demonstrations of {game.name} only for {', '.join(sorted(covered))}. "
-                "Its other tasks are shown those."
+                f"few_shot has demonstrations of {game.name} only for {', '.join(sorted(covered))}."
+                " Its other tasks are shown those."
             )
         return {"game": game.name, "has_expert": bool(game.expert_tasks), "demonstrations": found}
 
@@ -88,7 +90,7 @@ class FewShot(Naive):
             other = "task" if game in levels.ONE_IDEA_A_TASK else "level"
             raise InputError(
                 f"{self._task} with seed {self._seed} may be shown only demonstrations of another "
-                f"{other}, and {_place(options)} has {len(fit)} of the {options.examples} needed. "
+                f"{other}, and {_place(options)}/ has {len(fit)} of the {options.examples} needed. "
                 + _mend(options, game, self._materials["has_expert"])
             )
         steps_left = options.example_messages // 2
