@@ -119,17 +119,19 @@ def long_walk(strategy, protocol, **settings):
     [("standard", {}), ("standard", {"images": 3, "history": 6}), ("classic", {})],
 )
 @pytest.mark.parametrize("strategy", STRATEGIES)
-def test_reused_parts_are_just_those_that_the_next_request_begins_with(
+def test_reused_parts_are_just_those_shared_with_the_last_request_or_the_next(
     strategy, protocol, settings, here
 ):
+    written = None
     for request, following in pairwise(long_walk(strategy, protocol, **settings)):
         pairs = enumerate(zip(parts(request), parts(following), strict=False))
         shared = next(index for index, (one, other) in pairs if one != other)
-        assert list(request.reused_parts) == sorted(set(request.reused_parts))
+        fixed = request.reused_parts[0]
         # After a drop, the window may open with the same action by chance.
-        assert request.reused_parts[-1] in (
-            {shared} if request.reused_parts[1:] else {shared, shared - 1}
-        )
+        lasting = shared if shared > fixed + 1 or shared in request.reused_parts else fixed
+        assert fixed <= shared
+        assert list(request.reused_parts) == sorted({fixed, written or fixed, lasting})
+        written = lasting
         assert "".join(each.text for each in request.messages).count("Walk right") == 1
 
 

@@ -19,7 +19,7 @@ class Received:
     @property
     def last_text(self):
         content = self.body["messages"][-1]["content"]
-        return content if isinstance(content, str) else content[0]["text"]
+        return content if isinstance(content, str) else "".join(p.get("text", "") for p in content)
 
 
 @dataclass

@@ -98,7 +98,7 @@ class Request(msgspec.Struct, frozen=True):
     answer_for: Callable[[str], Message] = plain_answer
     # How many leading text parts and pictures, counted through the messages, a later request of
     # this episode will begin with too. Providers put their cache breakpoints by it. There may be
-    # several such lengths, shortest first.
+    # several such lengths, shortest first. Repeat the last request's too, for it to be read.
     reused_parts: Sequence[int] = ()
     # The runner fills in these three. `conversation` is the same throughout an episode.
     conversation: str = ""

@@ -112,8 +112,8 @@ class History:
         if len(self._events) + 2 <= then.most_events:
             while lasting < len(past) and self._past(past[lasting], then) is shown[lasting]:
                 lasting += 1
-        # Some caches find a prefix only where it is marked again, so the last one is repeated.
-        lengths = {0, min(self._lasted, lasting), lasting}
+        # A cache is read only up to a mark, so the last one is repeated, even just before a drop.
+        lengths = {0, self._lasted, lasting}
         self._lasted, fixed = lasting, _count_parts(opening)
         return Request(
             _merged(messages) if self._options.alternate_roles else messages,
