@@ -46,6 +46,15 @@ class Step(msgspec.Struct, frozen=True):
         return self.ending is not None
 
 
+class Level(msgspec.Struct, frozen=True):
+    """What an episode was played on."""
+
+    task: str
+    seed: Seed
+    # The main text of its first observation, if that is known.
+    text: str = ""
+
+
 class GameOptions(msgspec.Struct, frozen=True):
     """A game's rules. Subclass it to add more, each with its `standard` value as the default."""
 
@@ -73,6 +82,8 @@ class Game(Configurable):
     sampling: ClassVar[ByProtocol] = {CLASSIC: {"temperature": 1.0, "max_tokens": 8192}}
     # The strategy that plays it when a plan names none, if not the usual one.
     default_strategy: ClassVar[str | None] = None
+    # Whether all levels of a task have one solution, so that any demonstration gives it away.
+    one_idea_a_task: ClassVar[bool] = False
     # The tasks in which `expert_action` can play.
     expert_tasks: ClassVar[Sequence[str]] = ()
 
@@ -185,6 +196,11 @@ class Game(Configurable):
     def default_seed(cls, index: int) -> Seed:
         """The seed of a task's episode number `index`, counting from 0."""
         return index + 1
+
+    @classmethod
+    def is_same_level(cls, one: Level, other: Level) -> bool:
+        """Whatever the task, as one seed often gives two tasks the same map or the same cards."""
+        return one.seed == other.seed
 
     @classmethod
     def read_seed(cls, seed: Seed) -> Seed:

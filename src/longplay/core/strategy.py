@@ -81,7 +81,7 @@ class Strategy(Configurable):
         """
         return None
 
-    def begin(self, task: str, seed: Seed, materials: Any) -> None:
+    def begin(self, game: type[Game], task: str, seed: Seed, materials: Any) -> None:
         """Called before the first turn. Episodes share `materials`, so do not change it."""
 
     @abstractmethod

@@ -67,6 +67,7 @@ class BabaIsAI(Game):
     }
     episodes = 3
     typical_steps = 75
+    one_idea_a_task = True
     expert_tasks = tasks
 
     actions = ("idle", *DIRECTIONS)

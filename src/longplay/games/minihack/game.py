@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 import msgspec
 
 from longplay.core.errors import InputError
-from longplay.core.game import Ending, Observation, Step
+from longplay.core.game import Ending, Level, Observation, Step
 from longplay.core.options import Count, Positive
 from longplay.core.prompts import Prompts
 from longplay.core.protocols import CLASSIC, ByProtocol
@@ -20,6 +21,8 @@ from longplay.games.nethack.screen import MORE
 if TYPE_CHECKING:
     from longplay.games.minihack.sokoban import Puzzle
     from longplay.games.nethack.session import Setup
+
+_BOXOBAN_ROW = re.compile(r"#[#.`{@]{8}#")
 
 Penalty = Annotated[float, msgspec.Meta(ge=-1000, le=1000)]
 
@@ -103,6 +106,17 @@ class MiniHack(EngineGame):
             raise InputError(f"The option level is for Boxoban. Leave it out for {self.task}.")
         if level >= (size := LEVEL_SETS[self._level_set].size):
             raise InputError(f"{self.task} has no level {level}. Give one from 0 to {size - 1}.")
+
+    @classmethod
+    def is_same_level(cls, one: Level, other: Level) -> bool:
+        if one.task == other.task and (name := TASKS[one.task].level_set):
+            from longplay.games.minihack.boxoban import LEVEL_SETS
+
+            # BALROG's seeds do not tell the level, but the map does.
+            rows = _BOXOBAN_ROW.findall(one.text)
+            indices = {LEVEL_SETS[name].index_for(int(each.seed)) for each in (one, other)}
+            return len(indices) == 1 or (bool(rows) and rows == _BOXOBAN_ROW.findall(other.text))
+        return super().is_same_level(one, other)
 
     def setup(self, seed: int) -> Setup:
         pauses = self.options.all_messages or not self.options.skip_more

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from longplay.core.errors import InputError
-from longplay.core.game import Ending, Game, GameOptions, Observation, Step
+from longplay.core.game import Ending, Game, GameOptions, Level, Observation, Step
 from longplay.core.options import Positive
 from longplay.core.prompts import Prompts
 from longplay.core.protocols import CLASSIC, ByProtocol
@@ -82,6 +82,10 @@ class TextWorld(Game):
         self.max_steps = options.max_episode_steps
         self._running: Interpreter | None = None
         self._closed = threading.Event()
+
+    @classmethod
+    def is_same_level(cls, one: Level, other: Level) -> bool:
+        return (int(one.seed) - int(other.seed)) % GAMES_PER_TASK == 0
 
     def prepare(self, seed: int) -> None:
         library.check_available(self.task, seed % GAMES_PER_TASK)

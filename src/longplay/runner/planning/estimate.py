@@ -79,7 +79,8 @@ def rehearsals(assignments: Iterable[Assignment]) -> dict[tuple[str, str], Rehea
 def _rehearse(assignment: Assignment) -> Rehearsal:
     chance, seed = random.Random(0), assignment.planned.episodes[0][0]
     strategy, requests, steps = assignment.new_strategy(), list[Request](), []
-    strategy.begin(assignment.planned.task, seed, assignment.strategy.materials)
+    level = assignment.game.cls, assignment.planned.task, seed
+    strategy.begin(*level, assignment.strategy.materials)
     act: Callable[..., Any] = strategy.act
     with assignment.new_game(for_replay=True) as game, asyncio.Runner() as runner:
 

@@ -137,7 +137,8 @@ class Worker:
         recorder = Recorder(attempt, self.outbox, record if record.exists() else None)
         with contextlib.closing(recorder), self._make(order.game, config.task) as game:
             strategy, link = self._make(order.strategy), self._links[attempt]
-            strategy.begin(config.task, config.seed, self._recipes[order.strategy].materials)
+            materials = self._recipes[order.strategy].materials
+            strategy.begin(type(game), config.task, config.seed, materials)
             self._episodes[attempt] = Episode(config, game, strategy, recorder, link, aside)
             return await self._episodes[attempt].play()
 

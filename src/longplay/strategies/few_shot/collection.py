@@ -5,13 +5,13 @@ import logging
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from longplay.core.errors import InputError
-from longplay.core.game import Game, Seed
+from longplay.core.game import Game, Level, Seed
 from longplay.core.printable import printable
 from longplay.strategies.few_shot import npz_files, run_folders
 from longplay.strategies.few_shot.demonstration import Move, Recording
-from longplay.strategies.few_shot.levels import Demonstration, level_of
 
 MAX_TEXT_BYTES = 5_000_000
 
@@ -20,7 +20,7 @@ _log = logging.getLogger("longplay")
 
 def collect(
     place: Path, game: type[Game], levels: int, steps: int, with_status: bool
-) -> list[Demonstration]:
+) -> list[dict[str, Any]]:
     """The best episodes of each task, on `levels` different levels, cut to `steps` moves.
 
     It holds no path, time or name, so that it is the same wherever the folder is and whatever
@@ -28,14 +28,16 @@ def collect(
     """
     best: dict[str, dict[Seed, list[Move]]] = {task: {} for task in game.tasks}
     for recording in sorted(_recordings(place, game), key=_rank):
-        kept, level = best.get(recording.task), level_of(game.name, recording.seed)
-        is_wanted = kept is not None and len(kept) < levels and level not in kept
-        if is_wanted and (moves := _read(recording, steps, with_status)):
-            best[recording.task][level] = moves
+        kept, level = best.get(recording.task), Level(recording.task, recording.seed)
+        if kept is None or len(kept) >= levels:
+            continue
+        is_new = not any(game.is_same_level(level, Level(level.task, seed)) for seed in kept)
+        if is_new and (moves := _read(recording, steps, with_status)):
+            kept[recording.seed] = moves
     return [
-        {"task": task, "level": level, "moves": moves}
+        {"task": task, "seed": seed, "moves": moves}
         for task, kept in best.items()
-        for level, moves in kept.items()
+        for seed, moves in kept.items()
     ]
 
 

@@ -1,4 +1,5 @@
 import logging
+import random
 import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -7,11 +8,10 @@ from typing import Annotated, Any
 import msgspec
 
 from longplay.core.errors import InputError
-from longplay.core.game import Game, Seed
+from longplay.core.game import Game, Level, Seed
 from longplay.core.messages import Message
 from longplay.core.options import Positive
 from longplay.core.strategy import Turn
-from longplay.strategies.few_shot import levels
 from longplay.strategies.few_shot.collection import collect
 from longplay.strategies.naive.strategy import Naive
 from longplay.strategies.one_call import FilterOptions
@@ -44,22 +44,22 @@ class FewShot(Naive):
         place, steps = _place(options), options.example_messages // 2
         # One to spare, for the episode that plays the level of another.
         found = collect(place, game, options.examples + 1, steps, options.example_status)
-        mend = _mend(options, game.name, bool(game.expert_tasks))
+        mend = _mend(options, game)
         if len(found) < options.examples:
             amount = f"only {len(found)} of the {options.examples}" if found else "no"
             raise InputError(
                 f"few_shot found {amount} demonstrations of {game.name} in {place}/. {mend}"
             )
         covered = {each["task"] for each in found}
-        if game.name not in levels.ONE_IDEA_A_TASK and len(covered) < len(game.tasks):
+        if not game.one_idea_a_task and len(covered) < len(game.tasks):
             _log.warning(
                 f"few_shot has demonstrations of {game.name} only for {', '.join(sorted(covered))}."
                 " Its other tasks are shown those."
             )
-        return {"game": game.name, "has_expert": bool(game.expert_tasks), "demonstrations": found}
+        return found
 
-    def begin(self, task: str, seed: Seed, materials: Any) -> None:
-        self._task, self._seed, self._materials = task, seed, materials
+    def begin(self, game: type[Game], task: str, seed: Seed, materials: Any) -> None:
+        self._game, self._task, self._seed, self._demonstrations = game, task, seed, materials
 
     def opening(self, turn: Turn) -> Sequence[Message]:
         if not self._opening:
@@ -82,22 +82,36 @@ class FewShot(Naive):
         yield Message("user", banner("play", len(shown)))
 
     def _moves_to_show(self, turn: Turn) -> Iterator[Sequence[Sequence[str]]]:
-        options, game = self.options, self._materials["game"]
-        fit = levels.fit_to_show(
-            self._materials["demonstrations"], game, self._task, self._seed, turn.observation.text
-        )
+        options, game = self.options, self._game
+        fit = self._fit_to_show(Level(self._task, self._seed, turn.observation.text))
         if len(fit) < options.examples:
-            other = "task" if game in levels.ONE_IDEA_A_TASK else "level"
+            other = "task" if game.one_idea_a_task else "level"
             raise InputError(
                 f"{self._task} with seed {self._seed} may be shown only demonstrations of another "
                 f"{other}, and {_place(options)}/ has {len(fit)} of the {options.examples} needed. "
-                + _mend(options, game, self._materials["has_expert"])
+                + _mend(options, game)
             )
         steps_left = options.example_messages // 2
         for demonstration in fit[: options.examples]:
             if moves := demonstration["moves"][:steps_left]:
                 yield moves
             steps_left -= len(moves)
+
+    def _fit_to_show(self, played: Level) -> list[Any]:
+        """Those that do not give away the level being played, the most fitting first."""
+        task = played.task
+        fit = [
+            each
+            for each in self._demonstrations
+            if not self._game.is_same_level(
+                Level(each["task"], each["seed"], each["moves"][0][0]), played
+            )
+        ]
+        if self._game.one_idea_a_task:
+            fit = [each for each in fit if each["task"] != task]
+            tasks = sorted({each["task"] for each in fit})
+            task = random.Random(f"{task} {played.seed}").choice(tasks) if tasks else task
+        return sorted(fit, key=lambda each: each["task"] != task)
 
 
 def _place(options: FewShotOptions) -> Path:
@@ -109,10 +123,10 @@ def _place(options: FewShotOptions) -> Path:
     return place
 
 
-def _mend(options: FewShotOptions, game: str, has_expert: bool) -> str:
-    model = "baseline/expert" if has_expert else "PROVIDER/MODEL"
+def _mend(options: FewShotOptions, game: type[Game]) -> str:
+    model = "baseline/expert" if game.expert_tasks else "PROVIDER/MODEL"
     return (
-        f"Make some with `longplay run --model {model} --strategy naive --game {game} "
+        f"Make some with `longplay run --model {model} --strategy naive --game {game.name} "
         f"--episodes {options.examples + 1} --runs {shlex.quote(str(_place(options)))}`, or name "
         "another folder in the plan: strategy_options: {few_shot: {demonstrations: FOLDER}}."
     )
