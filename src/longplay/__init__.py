@@ -1,7 +1,8 @@
 """Measures how well language and vision models play long games, and shows why."""
 
 from longplay.analysis.results import Results
-from longplay.api import report, run
+from longplay.analysis.verdicts import Comparison
+from longplay.api import compare, report, run
 from longplay.core.errors import Failure, InputError, ModelError
 from longplay.core.game import Game, GameOptions, Observation, Step
 from longplay.core.make import make
@@ -13,6 +14,7 @@ from longplay.strategies.reading import read_action
 
 __all__ = [
     "Ask",
+    "Comparison",
     "Decision",
     "Failure",
     "Game",
@@ -34,6 +36,7 @@ __all__ = [
     "Turn",
     "Usage",
     "check_game",
+    "compare",
     "make",
     "read_action",
     "report",

@@ -1,11 +1,15 @@
-"""The commands `run` and `report` as functions."""
+"""The commands `run`, `report` and `compare` as functions."""
 
 import os
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from longplay.analysis.comparison import pairs_of
 from longplay.analysis.results import Results
+from longplay.analysis.selection import rows_named
+from longplay.analysis.verdicts import Comparison
 from longplay.core import figures
 from longplay.core.errors import InputError
 from longplay.records.reader import read_results
@@ -48,7 +52,7 @@ def run_plan(plan: Plan, quiet: bool) -> Results:
 
 
 def report(*paths: str | os.PathLike[str]) -> Results:
-    """The results in these folders, at any depth; by default, in `runs`."""
+    """The results in these folders, at any depth, or summary files; by default, in `runs`."""
     places = [Path(path).expanduser() for path in paths] or [Plan().runs_folder]
     results = Results.of(read_results(places))
     if not results.rows:
@@ -56,6 +60,17 @@ def report(*paths: str | os.PathLike[str]) -> Results:
         why = results.problems[0] if results.problems else "`longplay run` makes some."
         raise InputError(f"There are no results in {where}. {why}")
     return results
+
+
+def compare(
+    *rows: str | os.PathLike[str],
+    runs: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] = (),
+) -> Comparison:
+    """Tests every pair of rows. Each is a path, or a label to look for in `runs`."""
+    given = [runs] if isinstance(runs, str | os.PathLike) else runs
+    places = [Path(path).expanduser() for path in given] or [Plan().runs_folder]
+    entries, problems = rows_named([os.fspath(row) for row in rows], places)
+    return Comparison(pairs_of(entries), problems)
 
 
 def _reasons(setbacks: list[Setback]) -> list[str]:

@@ -9,7 +9,7 @@ import pytest
 
 import longplay
 from tests.support.runs import folders, plugin, read
-from tests.support.server import error
+from tests.support.server import completion, error
 
 
 def walk_as_far_as_the_seed(request):
@@ -112,7 +112,7 @@ def test_episodes_never_begun_are_counted_from_any_folder_of_the_tree(play, serv
         assert longplay.report(place).unfinished == 9
     ended = command("report")
     assert ended.status == 1
-    assert re.search(r"-  vllm/maker/m .* 1/10 ", ended.out)
+    assert re.search(r"- +vllm/maker/m .* 1/10 ", ended.out)
     assert longplay.report(folders()[0]).unfinished == 0
 
 
@@ -144,3 +144,54 @@ def test_a_newer_format_is_not_misread(play):
 def test_text_from_a_record_cannot_drive_the_terminal(play):
     play(model={"name": "vllm/m", "label": "\x1b[2J[bold]\n"})
     assert "vllm/m@\\x1b[2J[bold]\\n" in str(longplay.report())
+
+
+def test_classic_counts_every_play_as_balrog_does(play):
+    (row,) = play(seeds=[4, 4, 4, 0], protocol="classic").rows
+    assert row.score == 75
+    assert row.standard_error == pytest.approx(statistics.pstdev([100, 100, 100, 0]) / 2)
+
+
+def test_a_row_that_lacks_games_is_marked_and_ranked_apart(play):
+    play(game=[plugin("Walk"), plugin("Stroll")], model="vllm/whole")
+    play()
+    results = longplay.report()
+    whole, part = results.rows
+    assert (whole.missing_games, part.missing_games) == ((), ("stroll",))
+    assert whole.field != part.field
+    assert "1 of 2 games" in str(results)
+
+
+def test_each_task_has_its_score(play, command):
+    (row,) = play(seeds=[1, 3], task=None).rows
+    assert {task: each.score for task, each in row.games["walk"].by_task.items()} == {
+        "far": 50,
+        "near": 50,
+    }
+    assert re.search(r"walk +far +vllm/maker/m +50.0 ± 25.0 ", command("report", "--by-task").out)
+
+
+def test_what_the_episodes_used_is_shown(play, server):
+    usage = {
+        "prompt_tokens": 1000,
+        "completion_tokens": 10,
+        "prompt_tokens_details": {"cached_tokens": 800},
+        "cost": 0.25,
+    }
+    server.answer_in_turn(*(completion(t, usage=usage) for t in ("", "right", "hm", "jump off")))
+    results = play()
+    (row,) = results.rows
+    assert re.search(r"50.0% +25.0% +0.0% +4.0k +80% +40 +4.0k +\$1.00 +\d+s", str(results))
+    assert re.search(r"Endings +lost\nvllm/maker/m +1\n", str(results))
+    assert f"{row.dates[0]}  {row.served_models[0]}" in str(results)
+
+
+def test_text_from_a_record_is_no_markup(play, command):
+    play(model={"name": "vllm/m", "label": "<b>|*a*_b_[c](http://d)\\input{e}%$&^^41é中\n"})
+    markdown, latex = (command("report", flag).out for flag in ("--markdown", "--latex"))
+    assert r"\<b\>\|\*a\*\_b\_\[c\](http\://d)\\input{e}%\$\&^^41é中\\n |" in markdown
+    assert (
+        r"\textless{}b\textgreater{}\textbar{}{*}a{*}\_b\_{[}c](http://d)\textbackslash{}input\{e\}"
+        r"\%\$\&\textasciicircum{}\textasciicircum{}41éU+4E2D\textbackslash{}n &"
+    ) in latex
+    assert command("report", "--markdown", "--json").status == 2

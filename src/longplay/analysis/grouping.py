@@ -1,12 +1,13 @@
 """Sorts episodes into rows. Those whose score-affecting settings differ never share one."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from longplay.core.game import Seed
 from longplay.records.config import Setup
-from longplay.records.reader import Run, Stored
+from longplay.records.plans import Planned
+from longplay.records.results import Origin, Run, Stored, Submission
 
 # A game and the identity of its settings.
 Variant = tuple[str, str]
@@ -23,6 +24,8 @@ class Group:
     # The game, task and seed of every episode that was planned or begun, by its id.
     episodes: dict[str, tuple[str, str, Seed]] = field(default_factory=dict)
     runs: list[Run] = field(default_factory=list)
+    origin: Origin = Origin.LONGPLAY
+    submission: Submission | None = None
 
     def add(self, setup: Setup, episodes: Iterable[tuple[str, Seed]]) -> None:
         self.setup = self.games[setup.game] = setup
@@ -32,9 +35,33 @@ class Group:
 
 
 def groups_of(stored: Stored) -> list[Group]:
+    own = [run for run in stored.runs if run.imported is None]
+    return [*_own_groups(own, stored.plans), *_imported_groups(stored)]
+
+
+def _imported_groups(stored: Stored) -> list[Group]:
+    """The rows that the original tools make, even where those mix settings."""
+    groups: dict[Hashable, Group] = {}
+    for each in stored.submissions:
+        setup = next(iter(each.setups.values()))
+        groups[each.id] = Group(setup, dict(each.setups), origin=Origin.BALROG, submission=each)
+    # A copy of a folder is the same play, and counts once.
+    ordered = sorted(stored.runs, key=lambda run: run.stats is not None)
+    for run in {run.config.id: run for run in ordered}.values():
+        if run.imported is not None:
+            config, submission = run.config, run.imported.submission
+            player = run.origin, config.version, config.strategy, config.model
+            key = submission.id if submission else player
+            group = groups.setdefault(key, Group(config, origin=run.origin))
+            group.add(config, [(config.id, config.seed)])
+            group.runs.append(run)
+    return list(groups.values())
+
+
+def _own_groups(own: list[Run], plans: list[list[Planned]]) -> list[Group]:
     """A row joins all of a player's games. Changed game options make a row for their plan."""
     unusual = _unusual_variants(
-        [*(run.config for run in stored.runs), *(setup for plan in stored.plans for setup in plan)]
+        [*(run.config for run in own), *(setup for plan in plans for setup in plan)]
     )
     groups: dict[tuple[str, frozenset[Variant]], Group] = {}
 
@@ -43,7 +70,7 @@ def groups_of(stored: Stored) -> list[Group]:
         key = player, frozenset(map(_variant, setups)).intersection(unusual[player])
         return groups.setdefault(key, Group(setups[0]))
 
-    for plan in stored.plans:
+    for plan in plans:
         by_player = defaultdict(list)
         for setup in plan:
             by_player[setup.player_identity].append(setup)
@@ -56,7 +83,7 @@ def groups_of(stored: Stored) -> list[Group]:
     planned = {episode for group in groups.values() for episode in group.episodes}
     # A copy of a folder is the same play, and counts once.
     runs: dict[str, dict[str, Run]] = defaultdict(dict)
-    for run in sorted(stored.runs, key=lambda run: run.stats is not None):
+    for run in sorted(own, key=lambda run: run.stats is not None):
         runs[run.config.id][run.folder.name] = run
         if run.config.id not in planned:
             group_for([run.config]).add(run.config, [(run.config.id, run.config.seed)])

@@ -7,6 +7,7 @@ from typing import Any
 
 from longplay.analysis.grouping import Group
 from longplay.records.config import Settings, digest
+from longplay.records.results import Origin
 
 _LONGEST_VALUE = 24
 
@@ -15,7 +16,7 @@ def labels_of(groups: list[Group]) -> list[str]:
     """For each group: the user's label, or else the settings that are not the protocol's."""
     labels = [group.setup.label or ",".join(_differences(group)) for group in groups]
     # Each step is taken only by rows that could not be told apart before it.
-    for more in (_settings_behind_label, _limits, _fingerprint):
+    for more in (_origin, _settings_behind_label, _limits, _fingerprint):
         names = [_name(group, label) for group, label in zip(groups, labels, strict=True)]
         uses = Counter(names)
         labels = [
@@ -49,6 +50,14 @@ def _short(value: Any) -> str:
     return text if len(text) <= _LONGEST_VALUE else digest(value)[:6]
 
 
+def _origin(group: Group) -> Iterator[str]:
+    if group.submission is not None:
+        path = group.submission.path
+        yield path.parent.name if path.name == "summary.json" else path.name
+    elif group.origin is not Origin.LONGPLAY:
+        yield f"v{group.setup.version}"
+
+
 def _settings_behind_label(group: Group) -> Iterator[str]:
     if group.setup.label:
         yield from _differences(group)
@@ -62,4 +71,5 @@ def _limits(group: Group) -> Iterator[str]:
 def _fingerprint(group: Group) -> Iterator[str]:
     """For rows that differ in a version, or in a plugin's source, prompts or materials."""
     games = sorted(setup.game_identity for setup in group.games.values())
-    yield f"variant={digest([group.setup.player_identity, games])[:6]}"
+    identity = digest([group.setup.player_identity, games])
+    yield f"variant={(group.submission.id if group.submission else identity)[:6]}"

@@ -1,81 +1,153 @@
-"""Rows as text for a terminal."""
+"""The tables of a leaderboard."""
 
 import itertools
 from collections.abc import Iterator, Sequence
 
-from longplay.analysis.rows import GameResult, Row
+from longplay.analysis.intervals import Interval
+from longplay.analysis.markup import Block, Notes, Table
+from longplay.analysis.notes import flags_of, notes_of
+from longplay.analysis.row import Row, TaskResult
 from longplay.core import figures
-from longplay.core.printable import printable
-from longplay.core.tables import table
-
-_HEADING = ["#", "Model", "Strategy", "Score", "Episodes", "Won", "Invalid", "Tokens", "Cost"]
-# A share of replies above which the score says more about a limit than about the model.
-_WORRYING_SHARE = 0.05
+from longplay.core.figures import UNKNOWN
+from longplay.records.results import Origin
 
 
-def leaderboard(rows: Sequence[Row]) -> str:
+def leaderboard(rows: Sequence[Row], *, by_task: bool = False) -> list[Block]:
     fields = [list(field) for _, field in itertools.groupby(rows, lambda row: row.field)]
-    parts = [part for field in fields for part in _tables(field)]
-    notes = [printable(note) for row in rows for note in _notes(row)]
+    blocks: list[Block] = []
+    for field in fields:
+        blocks += _tables(field, by_task)
+        blocks.append(Notes([note for row in field for note in notes_of(row)]))
     if len(fields) > 1:
-        notes.append("The tables differ in tasks or rules, so their scores cannot be compared.")
-    return "\n\n".join([*parts, *(["\n".join(notes)] if notes else [])])
+        blocks.append(
+            Notes(["The tables differ in tasks or rules, so their scores cannot be compared."])
+        )
+    return blocks
 
 
-def _tables(rows: list[Row]) -> Iterator[str]:
-    first = rows[0]
-    games = [
-        f"{name} ({figures.counted(game.tasks, 'task')})" for name, game in first.games.items()
+def span(interval: Interval | None) -> str:
+    return UNKNOWN if interval is None else f"{interval[0]:.1f} to {interval[1]:4.1f}"
+
+
+def _tables(rows: list[Row], by_task: bool) -> Iterator[Table]:
+    yield _standings(rows)
+    if len(games := list(rows[0].games)) > 1:
+        scores = [[row.id, *map(_score, row.games.values())] for row in rows]
+        yield Table([["By game", *games], *scores], range(1, len(games) + 1))
+    if by_task:
+        yield _tasks(rows)
+    heading = [
+        "Use",
+        "Invalid",
+        "Empty",
+        "Cut off",
+        "In",
+        "Cached",
+        "Out",
+        "Tokens",
+        "Cost",
+        "Time",
     ]
-    limit = f", at most {figures.counted(first.max_steps, 'step')}" if first.max_steps else ""
-    title = f"{', '.join(games)}; {first.protocol} protocol v{first.version}{limit}"
-    yield f"{printable(title)}\n{table([_HEADING, *map(_cells, rows)], (0, 3, 4, 5, 6, 7, 8))}"
-    if len(first.games) > 1:
-        by_game = [[_name(row), row.strategy, *map(_score, row.games.values())] for row in rows]
-        heading = ["By game", "", *first.games]
-        yield table([heading, *by_game], range(2, len(heading)))
+    # A row that has nothing to say here would only make the table harder to read.
+    if use := [cells for cells in map(_use, rows) if set(cells[1:]) != {UNKNOWN}]:
+        yield Table([heading, *use], range(1, len(heading)))
+    if endings := [row for row in rows if row.finish_reasons]:
+        reasons = list(dict.fromkeys(reason for row in endings for reason in row.finish_reasons))
+        counts = [[r.id, *(f"{r.finish_reasons.get(k, 0):,}" for k in reasons)] for r in endings]
+        yield Table([["Endings", *reasons], *counts], range(1, len(reasons) + 1))
+    if served := [row for row in rows if row.dates or row.served_models]:
+        yield Table([["Played", "Dates", "Model served"], *map(_served, served)], ())
 
 
-def _cells(row: Row) -> list[str]:
+def _title(row: Row) -> str:
+    games = [f"{name} ({figures.counted(game.tasks, 'task')})" for name, game in row.games.items()]
+    if len(games) > 2:
+        tasks = sum(game.tasks for game in row.games.values())
+        games = [f"{', '.join(row.games)} ({tasks} tasks)"]
+    rules = f"{row.protocol} protocol v{row.version}"
+    if row.origin != Origin.LONGPLAY:
+        tool = "BALROG" if row.origin == Origin.BALROG else f"BalatroLLM v{row.version}"
+        rules = f"imported from {tool}"
+    limit = f", at most {figures.counted(row.max_steps, 'step')}" if row.max_steps else ""
+    lacks = f"; lacks {', '.join(row.missing_games)}" if row.missing_games else ""
+    return f"{', '.join(games)}; {rules}{limit}{lacks}"
+
+
+def _standings(rows: list[Row]) -> Table:
+    columns = {
+        "#": ["-" if row.rank is None else str(row.rank) for row in rows],
+        "Model": [f"{row.name} ({row.caveat})" if row.caveat else row.name for row in rows],
+        "Strategy": [row.strategy for row in rows],
+        "Score": [_score(row) for row in rows],
+        "Episodes": [_episodes(row) for row in rows],
+        "95% interval": [span(row.interval) for row in rows],
+        "Ranks": [_rank_range(row) for row in rows],
+        "Final round": [UNKNOWN if r.final_round is None else f"{r.final_round:.1f}" for r in rows],
+        "Won": [_percent(row.win_rate, 0) for row in rows],
+        "Flags": [", ".join(flags_of(row)) for row in rows],
+    }
+    if all(row.final_round is None for row in rows):
+        del columns["Final round"]
+    if not any(columns["Flags"]):
+        del columns["Flags"]
+    numbers = [i for i, name in enumerate(columns) if name not in ("Model", "Strategy", "Flags")]
+    cells = list(zip(*columns.values(), strict=True))
+    return Table([list(columns), *cells], numbers, _title(rows[0]))
+
+
+def _tasks(rows: list[Row]) -> Table:
+    lines = [
+        (game, task, row.id, _score(result), span(result.interval), _episodes(result))
+        for row in rows
+        for game, of_game in row.games.items()
+        for task, result in of_game.by_task.items()
+    ]
+    lines.sort(key=lambda line: line[:2])
+    heading = ("By task", "", "", "Score", "95% interval", "Episodes")
+    return Table([heading, *lines], (3, 4, 5))
+
+
+def _use(row: Row) -> list[str]:
+    def at_least(name: str, text: str) -> str:
+        return f">{text}" if name in row.partial else text
+
     known = [count for count in (row.input_tokens, row.output_tokens) if count is not None]
     lacks_tokens = len(known) == 1 or {"input_tokens", "output_tokens"} & set(row.partial)
     return [
-        "-" if row.rank is None else str(row.rank),
-        _name(row),
-        row.strategy,
-        _score(row),
-        f"{row.episodes}/{row.episodes + row.unfinished}",
-        str(row.wins),
-        f"{row.invalid_steps / row.steps:.1%}" if row.steps else figures.UNKNOWN,
+        row.id,
+        _percent(row.invalid_rate),
+        _percent(row.empty_rate),
+        _percent(row.cut_off_rate),
+        at_least("input_tokens", figures.count(row.input_tokens)),
+        UNKNOWN
+        if row.cached_rate is None
+        else at_least("cached_tokens", _percent(row.cached_rate, 0)),
+        at_least("output_tokens", figures.count(row.output_tokens)),
         f"{'>' if lacks_tokens else ''}{figures.count(sum(known) if known else None)}",
-        f"{'>' if 'cost' in row.partial else ''}{figures.dollars(row.cost)}",
+        at_least("cost", figures.dollars(row.cost)),
+        at_least("seconds", figures.duration(row.seconds)),
     ]
 
 
-def _name(row: Row) -> str:
-    return f"{row.name} ({row.caveat})" if row.caveat else row.name
+def _served(row: Row) -> list[str]:
+    dates = " to ".join(dict.fromkeys(row.dates)) if row.dates else UNKNOWN
+    return [row.id, dates, ", ".join(row.served_models) or UNKNOWN]
 
 
-def _score(result: Row | GameResult) -> str:
+def _rank_range(row: Row) -> str:
+    return "-".join(map(str, dict.fromkeys(row.rank_range or ())))
+
+
+def _episodes(result: Row | TaskResult) -> str:
+    return f"{result.episodes}/{result.episodes + result.unfinished}"
+
+
+def _score(result: Row | TaskResult) -> str:
     if result.score is None:
-        return figures.UNKNOWN
-    error = figures.UNKNOWN if result.standard_error is None else f"{result.standard_error:.1f}"
-    return f"{result.score:.1f} ± {error:>4}"
+        return UNKNOWN
+    error = UNKNOWN if result.standard_error is None else f"{result.standard_error:.1f}"
+    return f"{result.score:.1f} ± {error:>3}"
 
 
-def _notes(row: Row) -> Iterator[str]:
-    who = f"{row.name}, {row.strategy}"
-    if row.unfinished:
-        yield f"{who}: not ranked; its score leaves out {row.unfinished:,} unfinished."
-    if overflows := row.finish_reasons.get("context_overflow"):
-        yield (
-            f"{who}: {figures.counted(overflows, 'episode')} ended by outgrowing the model's "
-            "context. Lower --history or --max-tokens, or give the server a longer context."
-        )
-    for count, what in (
-        (row.cut_off_replies, "cut off. Raise --max-tokens"),
-        (row.empty_replies, "empty. If the model reasons at length, raise --max-tokens"),
-        (row.blocked_replies, "blocked by the provider's filter"),
-    ):
-        if count > _WORRYING_SHARE * row.replies:
-            yield f"{who}: {count / max(count, row.replies):.0%} of replies were {what}."
+def _percent(share: float | None, decimals: int = 1) -> str:
+    return UNKNOWN if share is None else f"{share:.{decimals}%}"

@@ -8,8 +8,10 @@ from pathlib import Path
 import msgspec
 
 from longplay.analysis.leaderboard import leaderboard
-from longplay.analysis.rows import Row, rows_of
-from longplay.records.reader import Stored
+from longplay.analysis.markup import as_latex, as_markdown, as_text
+from longplay.analysis.row import Row
+from longplay.analysis.rows import entries_of
+from longplay.records.results import Stored
 
 
 @dataclass(frozen=True, repr=False)
@@ -24,8 +26,9 @@ class Results:
 
     @classmethod
     def of(cls, stored: Stored, problems: Sequence[str] = ()) -> "Results":
-        folders = [run.folder for run in stored.runs]
-        return cls(rows_of(stored), folders, [*(f"{p}." for p in stored.problems), *problems])
+        folders = list(dict.fromkeys(run.folder for run in stored.runs))
+        rows = [entry.row for entry in entries_of(stored)]
+        return cls(rows, folders, [*(f"{p}." for p in stored.problems), *problems])
 
     @property
     def unfinished(self) -> int:
@@ -35,5 +38,14 @@ class Results:
         content = {"rows": self.rows, "problems": self.problems}
         return json.dumps(msgspec.to_builtins(content), indent=2)
 
+    def to_text(self, *, by_task: bool = False) -> str:
+        return as_text(leaderboard(self.rows, by_task=by_task))
+
+    def to_markdown(self, *, by_task: bool = False) -> str:
+        return as_markdown(leaderboard(self.rows, by_task=by_task))
+
+    def to_latex(self, *, by_task: bool = False) -> str:
+        return as_latex(leaderboard(self.rows, by_task=by_task))
+
     def __repr__(self) -> str:
-        return leaderboard(self.rows)
+        return self.to_text()

@@ -1,164 +1,220 @@
-"""The rows of a leaderboard."""
+"""Scores each group of episodes, and ranks the rows."""
 
-import math
+import dataclasses
+import json
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
+from typing import NamedTuple
 
-import msgspec
-
+from longplay.analysis.conduct import conduct_of
 from longplay.analysis.grouping import Group, groups_of
+from longplay.analysis.intervals import interval_of, rank_ranges
 from longplay.analysis.labels import labels_of
+from longplay.analysis.rounds import round_figures
+from longplay.analysis.row import Doubts, GameResult, Row, TaskResult
+from longplay.analysis.samples import Spread, count_seeds, published_spread
 from longplay.analysis.scores import Estimate, game_score, overall_score
-from longplay.records.reader import Stored
-from longplay.records.stats import Stats
+from longplay.records.imported.balrog_files import GAMES as BALROG_GAMES
+from longplay.records.results import OUTAGE, Origin, PublishedScore, Run, Stored
+
+# Summaries are sometimes rounded to two decimals.
+_ROUNDING = 0.011
 
 
-class GameResult(msgspec.Struct, frozen=True):
-    score: float | None
-    standard_error: float | None
-    episodes: int  # finished
-    unfinished: int
-    tasks: int
+class Entry(NamedTuple):
+    """A row, and the episodes behind it."""
+
+    row: Row
+    group: Group
 
 
-class Row(msgspec.Struct, frozen=True, kw_only=True):
-    """A model, a strategy and their settings. Figures are of finished episodes; None is unknown."""
-
-    model: str
-    strategy: str
-    label: str
-    caveat: str
-    protocol: str
-    version: str
-    max_steps: int | None
-    # Rows with the same `field` played the same tasks by the same rules, and only they are ranked
-    # against each other. A row with unfinished episodes has no rank.
-    field: int
-    rank: int | None
-    score: float | None
-    standard_error: float | None
-    episodes: int
-    unfinished: int
-    games: dict[str, GameResult]
-    wins: int
-    finish_reasons: dict[str, int]
-    steps: int
-    invalid_steps: int
-    replies: int
-    empty_replies: int
-    cut_off_replies: int
-    blocked_replies: int
-    input_tokens: int | None
-    output_tokens: int | None
-    cost: float | None
-    # The totals that some replies did not report, and that are therefore too low.
-    partial: list[str]
-
-    @property
-    def name(self) -> str:
-        return f"{self.model}@{self.label}" if self.label else self.model
-
-
-def rows_of(stored: Stored) -> list[Row]:
+def entries_of(stored: Stored) -> list[Entry]:
     """By field, the one with the most tasks first, and then best first."""
     groups = groups_of(stored)
-    fields: dict[Hashable, list[tuple[Group, str]]] = defaultdict(list)
+    fields: dict[Hashable, list[Entry]] = defaultdict(list)
     for group, label in zip(groups, labels_of(groups), strict=True):
-        fields[_field_of(group)].append((group, label))
-    ordered = sorted(fields.values(), key=lambda members: _field_order(members[0][0]))
-    return [
-        row
+        fields[_field_of(group)].append(Entry(_row(group, label), group))
+    ordered = sorted(fields.values(), key=lambda members: _field_order(members[0].row))
+    firsts = [members[0].row for members in ordered]
+    entries = [
+        _changed(entry, field=number, missing_games=missing)
         for number, members in enumerate(ordered, start=1)
-        for row in _ranked([_row(group, label, number) for group, label in members])
+        for missing in [_missing_games(members[0].row, firsts)]
+        for entry in _ranked(members)
+    ]
+    uses = Counter(spelling for entry in entries for spelling in entry.row.spellings)
+    return [
+        _changed(entry, id=min(entry.row.spellings, key=lambda name: uses[name] > 1))
+        for entry in entries
     ]
 
 
+def runs_by(key: Callable[[Run], str], runs: Iterable[Run]) -> dict[str, list[Run]]:
+    found = defaultdict(list)
+    for run in runs:
+        found[key(run)].append(run)
+    return found
+
+
+def published_apart(group: Group, game: str, runs: Sequence[Run]) -> PublishedScore | None:
+    """The summary's figures for a game, unless `runs`, its episodes, bear them out."""
+    summary = group.submission.summary if group.submission else None
+    if (published := summary.games.get(game) if summary else None) is None:
+        return None
+    score = game_score(runs, group.setup.protocol)[0].score
+    is_whole = sum(run.stats is not None for run in runs) == published.episodes
+    agrees = is_whole and score is not None and abs(score - published.score) < _ROUNDING
+    return None if agrees else published
+
+
+def _changed(entry: Entry, **values: object) -> Entry:
+    return Entry(dataclasses.replace(entry.row, **values), entry.group)  # type: ignore[arg-type]
+
+
 def _field_of(group: Group) -> Hashable:
+    if group.submission is not None:
+        return frozenset(
+            # A summary does not name its tasks, so only a part of a game is known by their names.
+            (game, count, frozenset(() if _is_whole(game, count) else _tasks(group, game)))
+            for game, count in group.submission.tasks.items()
+        )
     seeds = set(group.episodes.values())
     in_game = Counter(game for game, _, _ in seeds)
     in_task = Counter((game, task) for game, task, _ in seeds)
     # More seeds leave a score comparable; more weight on one task does not.
     weights = frozenset((key, Fraction(count, in_game[key[0]])) for key, count in in_task.items())
     rules = frozenset((game, setup.game_settings.identity) for game, setup in group.games.items())
-    return group.setup.version, group.setup.protocol, group.setup.max_steps, rules, weights
+    setup = group.setup
+    return group.origin, setup.version, setup.protocol, setup.max_steps, rules, weights
 
 
-def _field_order(group: Group) -> tuple[int, str, str, int]:
-    tasks = {(game, task) for game, task, _ in group.episodes.values()}
-    return -len(tasks), group.setup.version, group.setup.protocol, group.setup.max_steps or 0
+def _is_whole(game: str, tasks: int) -> bool:
+    return game in BALROG_GAMES and tasks == BALROG_GAMES[game].tasks
 
 
-def _ranked(rows: list[Row]) -> list[Row]:
+def _tasks(group: Group, game: str) -> Iterable[str]:
+    return (task for of, task, _ in group.episodes.values() if of == game)
+
+
+def _field_order(row: Row) -> tuple[int, bool, str, str, int]:
+    tasks = sum(game.tasks for game in row.games.values())
+    return -tasks, row.origin != Origin.LONGPLAY, row.version, row.protocol, row.max_steps or 0
+
+
+def _missing_games(row: Row, others: Sequence[Row]) -> tuple[str, ...]:
+    """Against the largest set of games that includes its own."""
+    kind = row.origin, row.version, row.protocol
+    suites = [set(o.games) for o in others if (o.origin, o.version, o.protocol) == kind]
+    if row.origin == Origin.BALROG:
+        suites.append(set(BALROG_GAMES))
+    largest = max((suite for suite in suites if suite >= row.games.keys()), key=len)
+    return tuple(sorted(largest - row.games.keys()))
+
+
+def _ranked(entries: list[Entry]) -> list[Entry]:
     def merit(row: Row) -> float:
         # Rounded, so that the order of adding floats cannot break a tie.
         return -1.0 if row.score is None else round(row.score, 9)
 
-    whole = [merit(row) for row in rows if not row.unfinished]
-    rows.sort(key=lambda row: (row.unfinished > 0, -merit(row), row.name, row.strategy))
-    ranks = [None if row.unfinished else 1 + sum(m > merit(row) for m in whole) for row in rows]
-    return [msgspec.structs.replace(row, rank=rank) for row, rank in zip(rows, ranks, strict=True)]
+    entries = sorted(entries, key=lambda e: (e.row.unfinished > 0, -merit(e.row), e.row.spellings))
+    whole = [entry for entry in entries if not entry.row.unfinished]
+    ranks: dict[float, int] = {}
+    ranges = rank_ranges([entry.row.interval for entry in whole])
+    ranked = [
+        _changed(entry, rank=ranks.setdefault(merit(entry.row), place), rank_range=possible)
+        for place, (entry, possible) in enumerate(zip(whole, ranges, strict=True), start=1)
+    ]
+    return [*ranked, *entries[len(whole) :]]
 
 
-def _row(group: Group, label: str, field: int) -> Row:
-    setup = group.setup
-    games = {game: _game_result(group, game) for game in sorted(group.games)}
+def _row(group: Group, label: str) -> Row:
+    setup, by_game = group.setup, runs_by(lambda run: run.config.game, group.runs)
+    results = {game: _game_result(group, game, by_game[game]) for game in sorted(group.games)}
+    games = {game: result for game, (result, _) in results.items()}
     overall = overall_score([Estimate(game.score, game.standard_error) for game in games.values()])
-    stats = [run.stats for run in group.runs if run.stats is not None]
-    measures = {
-        "input_tokens": "input_tokens",
-        "output_tokens": "output_tokens",
-        "cost": "total_cost",
-    }
-    totals = {name: _total(stats, measure) for name, measure in measures.items()}
-    tokens_in, tokens_out = totals["input_tokens"], totals["output_tokens"]
+    summary = group.submission.summary if group.submission else None
+    if summary is not None:
+        overall = Estimate(summary.overall.score, summary.overall.standard_error)
+    rounds = round_figures(group.runs)
     return Row(
         model=setup.model,
         strategy=setup.strategy,
         label=label,
         caveat=setup.caveat,
+        origin=group.origin.value,
         protocol=setup.protocol,
         version=setup.version,
         max_steps=setup.max_steps,
-        field=field,
-        rank=None,
         score=overall.score,
         standard_error=overall.standard_error,
-        episodes=len(stats),
+        interval=interval_of([spread for _, spread in results.values() if spread is not None]),
+        episodes=sum(game.episodes for game in games.values()),
         unfinished=sum(game.unfinished for game in games.values()),
         games=games,
-        wins=sum(each.won for each in stats),
-        finish_reasons=dict(Counter(each.finish_reason for each in stats).most_common()),
-        steps=sum(each.steps for each in stats),
-        invalid_steps=sum(each.calls.error + each.calls.failed for each in stats),
-        replies=sum(each.replies.total for each in stats),
-        empty_replies=sum(each.replies.empty for each in stats),
-        cut_off_replies=sum(each.replies.cut_off for each in stats),
-        blocked_replies=sum(each.replies.blocked for each in stats),
-        input_tokens=None if tokens_in is None else round(tokens_in),
-        output_tokens=None if tokens_out is None else round(tokens_out),
-        cost=totals["cost"],
-        partial=[
-            name
-            for name, measure in measures.items()
-            if totals[name] is not None and any(each.unknown.get(measure) for each in stats)
-        ],
+        final_round=rounds.avg_final_round if rounds else None,
+        final_round_deviation=rounds.std_dev_final_round if rounds else None,
+        **vars(conduct_of(group)),
+        **vars(_doubts(group, by_game, overall)),
     )
 
 
-def _game_result(group: Group, game: str) -> GameResult:
+def _game_result(group: Group, game: str, runs: list[Run]) -> tuple[GameResult, Spread | None]:
+    protocol, by_task = group.setup.protocol, runs_by(lambda run: run.config.task, runs)
+    done = {run.config.id for run in runs if run.stats is not None}
     planned = {episode: task for episode, (of, task, _) in group.episodes.items() if of == game}
-    finished = [(run.config, run.stats) for run in group.runs if run.stats is not None]
-    finished = [(config, stats) for config, stats in finished if config.game == game]
-    results = [(config.task, config.seed, stats.progress) for config, stats in finished]
-    return GameResult(
-        *game_score(results, group.setup.protocol),
-        episodes=len(finished),
-        unfinished=len(planned.keys() - {config.id for config, _ in finished}),
-        tasks=len(set(planned.values())),
+    left = Counter(task for episode, task in planned.items() if episode not in done)
+    tasks = {
+        task: _result(by_task[task], protocol, left[task])[0]
+        for task in sorted(set(planned.values()))
+    }
+    result, spread = _result(runs, protocol, left.total())
+    count = len(tasks)
+    if group.submission is not None:
+        if published := published_apart(group, game, runs):
+            spread = published_spread(published)
+            figures = published.score, published.standard_error, interval_of([spread])
+            result = TaskResult(*figures, published.episodes, 0)
+        missing = max(0, group.submission.planned[game] - result.episodes)
+        result, count = (
+            dataclasses.replace(result, unfinished=missing),
+            group.submission.tasks[game],
+        )
+    seeds = None if group.submission else count_seeds(runs)
+    return GameResult(**vars(result), tasks=count, seeds=seeds, by_task=tasks), spread
+
+
+def _result(runs: list[Run], protocol: str, unfinished: int) -> tuple[TaskResult, Spread | None]:
+    estimate, spread = game_score(runs, protocol)
+    interval = interval_of([spread]) if spread else None
+    finished = sum(run.stats is not None for run in runs)
+    return TaskResult(*estimate, interval, finished, unfinished), spread
+
+
+def _doubts(group: Group, by_game: Mapping[str, list[Run]], published: Estimate) -> Doubts:
+    imported = [run.imported for run in group.runs if run.imported and run.stats]
+    values: dict[str, Counter[str]] = defaultdict(Counter)
+    for each in imported:
+        for name, value in each.settings.items():
+            values[name][value if isinstance(value, str) else json.dumps(value)] += 1
+
+    def is_outage(run: Run) -> bool:
+        return run.stats is not None and run.stats.finish_reason == OUTAGE
+
+    def score_of(games: Iterable[list[Run]]) -> float | None:
+        return overall_score([game_score(runs, group.setup.protocol)[0] for runs in games]).score
+
+    outages = sum(map(is_outage, group.runs))
+    played = ([run for run in runs if not is_outage(run)] for runs in by_game.values())
+    recomputed = score_of(by_game.values()) if group.submission else None
+    is_apart = any(published_apart(group, game, runs) for game, runs in by_game.items())
+    if not is_apart and abs((recomputed or 0) - (published.score or 0)) < _ROUNDING:
+        recomputed = None
+    return Doubts(
+        mixed_settings={name: dict(c.most_common()) for name, c in values.items() if len(c) > 1},
+        outages=outages,
+        score_without_outages=score_of(played) if outages else None,
+        recovered=sum(each.recovered for each in imported),
+        summary_only=group.submission is not None and not imported,
+        recomputed_score=recomputed,
     )
-
-
-def _total(stats: Sequence[Stats], measure: str) -> float | None:
-    known = [value for each in stats if (value := each.total.get(measure)) is not None]
-    return math.fsum(known) if known else None

@@ -1,15 +1,16 @@
-"""The formulas. docs/scores.md states them."""
+"""The scores of a task, a game and a suite. docs/scores.md states the formulas."""
 
 import math
 import statistics
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from longplay.core.game import Seed
+from longplay.analysis.samples import Sample, Spread, sample_of, spread_of
 from longplay.core.protocols import CLASSIC, ByProtocol
+from longplay.records.results import Run
 
-_SCORING: ByProtocol = {CLASSIC: {"population_variance": True}}
+# BALROG counts every episode once, and takes the population's variance, with no strata.
+_SCORING: ByProtocol = {CLASSIC: {"pool_episodes": True}}
 
 
 class Estimate(NamedTuple):
@@ -19,21 +20,22 @@ class Estimate(NamedTuple):
     standard_error: float | None
 
 
-def game_score(results: Iterable[tuple[str, Seed, float]], protocol: str) -> Estimate:
-    """From the task, seed and progress of each finished episode."""
-    repeats: Mapping[tuple[str, Seed], list[float]] = defaultdict(list)
-    for task, seed, progress in results:
-        repeats[task, seed].append(progress)
-    values = [100 * statistics.fmean(plays) for plays in repeats.values()]
-    if not values:
-        return Estimate(None, None)
-    mean = statistics.fmean(values)
-    is_population = _SCORING.get(protocol, {}).get("population_variance", False)
-    freedom = len(values) if is_population else len(values) - 1
-    if not freedom:
-        return Estimate(mean, None)
-    variance = math.fsum((value - mean) ** 2 for value in values) / freedom
-    return Estimate(mean, math.sqrt(variance / len(values)))
+def sample_under(protocol: str, runs: Sequence[Run]) -> Sample:
+    return sample_of(runs, weigh_plays=_pools_episodes(protocol))
+
+
+def game_score(runs: Sequence[Run], protocol: str) -> tuple[Estimate, Spread | None]:
+    """Of the finished ones among `runs`, which are of one game."""
+    if not (sample := sample_under(protocol, runs)):
+        return Estimate(None, None), None
+    spread = spread_of(sample)
+    mean = 100 * spread.mean
+    if not _pools_episodes(protocol):
+        error = 100 * math.sqrt(spread.variance) if spread.size > 1 else None
+        return Estimate(mean, error), spread
+    values = [100 * run.stats.progress for run in runs if run.stats is not None]
+    error = math.sqrt(math.fsum((value - mean) ** 2 for value in values)) / len(values)
+    return Estimate(mean, error), spread
 
 
 def overall_score(games: Sequence[Estimate]) -> Estimate:
@@ -44,3 +46,7 @@ def overall_score(games: Sequence[Estimate]) -> Estimate:
         return Estimate(None, None)
     error = math.hypot(*errors) / len(scores) if len(errors) == len(scores) else None
     return Estimate(statistics.fmean(scores), error)
+
+
+def _pools_episodes(protocol: str) -> bool:
+    return bool(_SCORING.get(protocol, {}).get("pool_episodes", False))

@@ -4,7 +4,7 @@ import importlib.metadata
 
 from cyclopts import App, Parameter
 
-from longplay.cli import check, demo, listing, report, run
+from longplay.cli import check, compare, demo, listing, report, run
 from longplay.cli.exits import run_and_exit
 
 app = App(
@@ -17,6 +17,7 @@ app = App(
 )
 app.command(run.run)
 app.command(report.report)
+app.command(compare.compare)
 app.command(listing.list_, name="list")
 app.command(demo.demo)
 app.command(check.check)

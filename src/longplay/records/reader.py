@@ -101,23 +101,31 @@ class _Search:
 
     def _visit(self, folder: Path, folders: list[str], files: list[str]) -> None:
         """Removes from `folders` those that need no visit."""
-        if folder.name == paths.PLANS and (plans := list(folder.glob("plan-*.json"))):
-            self.plan_files.update(dict.fromkeys(plans))
-        elif self._imports and balatrobench.LEADERBOARD in files:
-            folders.clear()
-            self.listed += balatrobench.read_tree(folder, self.stored.problems)
-        elif self._imports and balrog.is_result_folder(folder, folders, files):
-            games = balrog.game_folders(folder, folders)
-            folders[:] = [each for each in folders if each not in games]
-            self._visited.update(os.path.realpath(folder / game) for game in games)
-            self._add(balrog.read_folder(folder, games))
-        elif _RUN_FILES.intersection(files):
+        if folder.name == paths.PLANS:
+            self.plan_files.update(dict.fromkeys(folder.glob("plan-*.json")))
+        if _RUN_FILES.intersection(files):
             folders[:] = [each for each in folders if each != paths.SCREENSHOTS]
             self._read_run(folder, files)
-        elif self._imports and any(map(balrog.is_episode_file, files)):
+        if self._imports:
+            taken = self._import(folder, folders, files)
+            folders[:] = [each for each in folders if each not in taken]
+            self._visited.update(os.path.realpath(folder / name) for name in taken)
+
+    def _import(self, folder: Path, folders: list[str], files: list[str]) -> list[str]:
+        """Returns the folders in it that have been read."""
+        if balrog.is_result_folder(folder, folders, files):
+            games = balrog.game_folders(folder, folders)
+            self._add(balrog.read_folder(folder, games))
+            return games
+        if balatrobench.LEADERBOARD in files:
+            found = balatrobench.read_tree(folder, folders, self.stored.problems)
+            self.listed += (run for runs in found.values() for run in runs)
+            return list(found)
+        if any(map(balrog.is_episode_file, files)):
             self.stored.problems.append(
                 f"{folder} holds part of a BALROG result. Name the folder that holds its games"
             )
+        return []
 
     def read_summary_file(self, file: Path) -> None:
         try:

@@ -38,16 +38,23 @@ def is_group(content: Mapping[str, Any]) -> bool:
     return "runs" in content and (is_old or "strategy" in content)
 
 
-def read_tree(folder: Path, problems: list[str]) -> list[Run]:
-    """`folder` holds a leaderboard, with a file for each entry one level down."""
-    runs = []
-    for file in sorted(folder.glob("[!.]*/[!.]*.json")):
-        try:
-            if is_group(content := read_json(file, dict[str, Any])) and not _is_ours(content):
-                runs += read_group(file, content)
-        except DamagedError as error:
-            problems.append(str(error))
-    return runs
+def read_tree(folder: Path, folders: list[str], problems: list[str]) -> dict[str, list[Run]]:
+    """`folder` holds a leaderboard. Gives the runs in each of `folders` that has entries' files."""
+    try:
+        if "entries" not in read_json(folder / LEADERBOARD, dict[str, Any]):
+            return {}
+    except DamagedError as error:
+        problems.append(str(error))
+    found: dict[str, list[Run]] = {}
+    for name in folders:
+        for file in sorted((folder / name).glob("[!.]*.json")):
+            try:
+                if is_group(content := read_json(file, dict[str, Any])):
+                    runs = found.setdefault(name, [])
+                    runs += [] if _is_ours(content) else read_group(file, content)
+            except DamagedError as error:
+                problems.append(str(error))
+    return found
 
 
 def _is_ours(content: Mapping[str, Any]) -> bool:

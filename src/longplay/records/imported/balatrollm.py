@@ -54,7 +54,7 @@ def read_run(folder: Path, files: list[str], problems: list[str], scan_replies: 
     problems += [
         f"{folder / name} ends in a torn line, which is left out"
         for name in paths.JOURNALS
-        if name in files and _is_torn(folder / name)
+        if (folder / name).is_file() and _is_torn(folder / name)
     ]
     if paths.STATS in files:
         try:

@@ -203,7 +203,7 @@ def _summary(file: SummaryFile) -> Summary:
 
 
 def _metadata(file: Path, problems: list[str]) -> dict[str, Any]:
-    if not file.exists():
+    if not file.is_file():
         return {}
     try:
         content = read_yaml(file, text_keys=("name", "date"))

@@ -1,0 +1,122 @@
+"""One line of a leaderboard. Figures are of finished episodes, and None is unknown."""
+
+import dataclasses
+from dataclasses import dataclass
+
+from longplay.analysis.intervals import Interval
+
+
+@dataclass(frozen=True)
+class TaskResult:
+    score: float | None
+    standard_error: float | None
+    # 95%.
+    interval: Interval | None
+    episodes: int  # finished
+    unfinished: int
+
+
+@dataclass(frozen=True)
+class GameResult(TaskResult):
+    tasks: int
+    # In all its tasks together.
+    seeds: int | None
+    # Empty if there is only a summary.
+    by_task: dict[str, TaskResult]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conduct:
+    """How a row's episodes went, and what they used."""
+
+    wins: int | None
+    finish_reasons: dict[str, int]
+    steps: int | None
+    invalid_steps: int | None
+    replies: int | None
+    empty_replies: int | None
+    cut_off_replies: int | None
+    blocked_replies: int | None
+    # From 0 to 1.
+    win_rate: float | None
+    invalid_rate: float | None
+    empty_rate: float | None
+    cut_off_rate: float | None
+    # Of the input tokens, those served from a prompt cache.
+    cached_rate: float | None
+    input_tokens: int | None
+    output_tokens: int | None
+    cached_tokens: int | None
+    cost: float | None
+    # The totals that some replies did not report, and that are therefore too low.
+    partial: list[str]
+    served_models: list[str]
+    # Spent waiting for replies, and the first and last day of play. Playing the same again
+    # changes these, so rows are equal without them.
+    seconds: float | None = dataclasses.field(compare=False)
+    dates: tuple[str, str] | None = dataclasses.field(compare=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Doubts:
+    """What an imported row's published score hides."""
+
+    # For each setting that has several values: how many episodes had each.
+    mixed_settings: dict[str, dict[str, int]]
+    outages: int
+    score_without_outages: float | None
+    # Episodes that the original tool left out, and that were scored from their logs.
+    recovered: int
+    summary_only: bool
+    # What its episodes give, where that is not what its summary says.
+    recomputed_score: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Standing:
+    model: str
+    strategy: str
+    label: str
+    caveat: str
+    origin: str
+    protocol: str
+    version: str
+    max_steps: int | None
+    score: float | None
+    standard_error: float | None
+    interval: Interval | None
+    episodes: int
+    unfinished: int
+    games: dict[str, GameResult]
+    # BalatroBench's score: the mean final round, and its sample deviation.
+    final_round: float | None
+    final_round_deviation: float | None
+    # Rows with the same `field` played the same tasks by the same rules, and only they are ranked
+    # against each other. A row with unfinished episodes has no rank.
+    field: int = 0
+    rank: int | None = None
+    rank_range: tuple[int, int] | None = None
+    # Games of a larger suite that it has not played.
+    missing_games: tuple[str, ...] = ()
+    # The shortest name that no other row has, as `longplay compare` takes it.
+    id: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row(Doubts, Conduct, _Standing):
+    """A model, a strategy and their settings."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.model}@{self.label}" if self.label else self.model
+
+    @property
+    def one_seed_games(self) -> list[str]:
+        """Those whose interval comes from playing a single seed again and again."""
+        return [name for name, game in self.games.items() if game.seeds == 1 and game.interval]
+
+    @property
+    def spellings(self) -> tuple[str, str, str]:
+        """From the shortest to one that is sure to be its own."""
+        name = self.name
+        return name, f"{name}:{self.strategy}", f"{name}:{self.strategy}:{self.protocol}"

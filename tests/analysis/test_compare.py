@@ -1,0 +1,131 @@
+import json
+import re
+import subprocess
+import sys
+
+import pytest
+
+import longplay
+from tests.support.older import balatrollm_run, balrog_result
+from tests.support.runs import plugin
+
+
+def rounds(model, values, seeds=None, root="runs"):
+    """Each episode costs $0.50."""
+    for seed, final_round in zip(seeds or range(len(values)), values, strict=True):
+        balatrollm_run(root, final_round, seed=f"S{seed}", model=f"maker/{model}")
+
+
+SPREAD = [2, 20, 5, 17, 8, 14, 11, 3]
+
+
+def test_pairing_finds_what_an_unpaired_test_cannot(here):
+    rounds("a", SPREAD * 3)
+    rounds("b", [each + 2 for each in SPREAD * 3])
+    rounds("c", [each + 2 for each in SPREAD * 3], seeds=range(100, 124))
+    paired, unpaired = (longplay.compare("a", other) for other in "bc")
+    assert paired.pairs[0].overall.difference == pytest.approx(-100 * 2 / 24)
+    assert "maker/b is better than maker/a, by 8.3 points" in str(paired)
+    assert "paired, on 24 shared seeds" in " ".join(str(paired).split())
+    assert "cannot be told apart" in str(unpaired)
+    assert "unpaired, for lack of shared seeds" in " ".join(str(unpaired).split())
+
+
+def test_a_few_shared_seeds_do_not_make_it_drop_the_rest(here):
+    rounds("a", SPREAD)
+    rounds("b", SPREAD, seeds=range(6, 14))
+    overall = longplay.compare("a", "b").pairs[0].overall
+    assert (overall.paired, overall.seeds) == (False, (8, 8))
+
+
+def test_the_episodes_said_to_settle_a_question_do_and_are_priced(here):
+    better = [min(24, each + 6) for each in SPREAD]
+    rounds("a", SPREAD)
+    rounds("b", better, seeds=range(100, 108))
+    needed = longplay.compare("a", "b").pairs[0].overall.needed
+    seeds = needed.seeds_per_task["balatro"]
+    assert (needed.episodes, needed.cost) == (2 * (seeds - 8), seeds - 8)
+    assert 20 < seeds < 40
+    rounds("a", (SPREAD * 5)[:seeds])
+    rounds("b", (better * 5)[:seeds], seeds=range(100, 100 + seeds))
+    assert longplay.compare("a", "b").pairs[0].overall.significant
+
+
+def test_every_pair_and_game_is_corrected_for(here, command):
+    for name, wins in (("a", 8), ("b", 5), ("c", 2)):
+        for game in ("babyai", "minihack"):
+            scores = {"t": [1] * wins + [0] * (10 - wins)}
+            balrog_result(name, scores, game=game, client={"model_id": name})
+    ended = command("compare", "a", "b", "c", "--json")
+    pairs = json.loads(ended.out)["pairs"]
+    assert [pair["first"] + pair["second"] for pair in pairs] == ["ab", "ac", "bc"]
+    widest = pairs[1]["overall"]
+    assert widest["corrected_p_value"] == pytest.approx(6 * widest["p_value"])
+    in_game = pairs[1]["games"]["babyai"]
+    assert in_game["p_value"] < 0.05 < in_game["corrected_p_value"]
+    assert (widest["significant"], in_game["significant"], ended.status) == (True, False, 0)
+    assert "corrected for all 9 tests" in command("compare", "a", "b", "c").out
+
+
+def test_only_what_both_played_is_compared(here):
+    balrog_result("a", {"t": [1, 1, 0], "u": [0, 0, 0]})
+    balrog_result("a", {"t": [0, 0]}, game="crafter")
+    balrog_result("b", {"t": [1, 0, 0]})
+    (pair,) = longplay.compare("a", "b").pairs
+    assert pair.overall.scores == pytest.approx((200 / 3, 100 / 3))
+    assert "without some of babyai, crafter" in pair.cautions[0]
+    rounds("c", SPREAD)
+    assert "no task in common" in str(longplay.compare("a", "c"))
+
+
+def test_our_own_rows_by_label_and_by_path(play, server):
+    server.answer = lambda request: "jump off"
+    play(episodes=6, model=["baseline/expert", {"name": "vllm/m", "label": "hot"}])
+    play(episodes=6, model="baseline/expert", runs="again", base_url=None, protocol="classic")
+    assert "baseline/expert is better than vllm/m@hot" in str(longplay.compare("hot", "EXPERT"))
+    assert longplay.compare("runs").pairs == longplay.compare("expert", "vllm/m@hot").pairs
+    (pair,) = longplay.compare("baseline/expert", "again").pairs
+    assert pair.second == "baseline/expert:naive:classic"
+    assert (pair.overall.p_value, pair.overall.needed.cost) == (1, 0)
+    assert "different rules" in pair.cautions[0]
+
+
+def test_one_seed_gives_no_verdict(here):
+    rounds("a", [1])
+    rounds("b", [20])
+    assert "at least two seeds" in " ".join(str(longplay.compare("a", "b")).split())
+
+
+def test_many_rows_get_a_line_a_pair(here):
+    for name in "abcde":
+        rounds(name, SPREAD[:3])
+    assert len(re.findall(r"(?m)^maker/. +maker/. .* open ", str(longplay.compare("runs")))) == 10
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["a"], "Name from 2"),
+        (["a", "a"], "a is named twice"),
+        (["a", "maker/a"], "both name the row"),
+        (["a", "maker/bb"], "Did you mean 'maker/b'?"),
+        (["a", "default"], "fits 2 rows"),
+        (["a", "x" * 5000], "Unknown row"),
+        (["a", "b", "--runs=absent"], "no label in absent"),
+    ],
+)
+def test_bad_input_gets_one_message(arguments, cause, command):
+    rounds("a", [1, 2])
+    rounds("b", [1, 2])
+    ended = command("compare", *arguments)
+    assert (ended.status, ended.out, ended.err.count("\n")) == (2, "", 1)
+    assert cause in ended.err
+
+
+def test_playing_and_reporting_do_not_import_scipy(here):
+    script = f"""
+import sys, longplay.cli.main
+print(longplay.run(model="baseline/random", game={plugin("Walk")!r}, episodes=2, workers=0))
+print(longplay.report())
+sys.exit("scipy" in sys.modules)"""
+    subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
