@@ -21,6 +21,8 @@ class Plugin(ABC):
     """A class that the registry can find. The first line of its docstring describes it."""
 
     name: ClassVar[str]
+    # What to call it in print, if not by its name.
+    title: ClassVar[str] = ""
     # Raise it when a change can move scores: results of different versions are kept apart.
     version: ClassVar[str] = "1"
     # Third-party modules. Import them only when used, so that listing works without them.

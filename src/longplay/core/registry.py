@@ -1,4 +1,4 @@
-"""Finds games, strategies and providers: by entry point, or as `path/to/file.py:Name`.
+"""Finds games, strategies and providers: by entry point, as `path/to/file.py:Name`, or as a folder.
 
 Only a user's own command or plan may name one. Nothing read from a record is passed here.
 """
@@ -7,7 +7,9 @@ import functools
 import hashlib
 import importlib.metadata
 import inspect
+import json
 import logging
+import os
 import re
 import sys
 import traceback
@@ -15,7 +17,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from longplay.core.errors import InputError, unknown
 from longplay.core.game import Game
@@ -28,6 +30,19 @@ P = TypeVar("P", bound=Plugin)
 
 FILE_REFERENCE = re.compile(r"(?P<path>.+\.py):(?P<name>\w+)")
 
+# The name and the text of each file, sorted.
+Files = tuple[tuple[str, str], ...]
+
+
+class FolderFormat(Protocol):
+    """Makes plugins of folders. It is an entry point of `longplay.folders`, named for its kind."""
+
+    def read_folder(self, folder: Path) -> Files:
+        """All that the plugin depends on, checked. Raise InputError."""
+
+    def class_of(self, name: str, files: Files) -> type[Any]:
+        """The same class whenever the arguments are the same. It reads nothing of the user's."""
+
 
 @dataclass(frozen=True)
 class Source:
@@ -37,6 +52,8 @@ class Source:
     # For a class in a file: where that was, and what it held.
     path: str | None = None
     text: str | None = None
+    # For a folder: what it held.
+    files: Files | None = None
 
 
 @dataclass(frozen=True)
@@ -48,6 +65,8 @@ class Found(Generic[P]):
     def source_sha256(self) -> str | None:
         """A file has no releases, so its content tells one version from another."""
         name, text = self.source.name, self.source.text
+        if self.source.files is not None:
+            text = json.dumps(self.source.files)
         return None if text is None else hashlib.sha256(f"{name}\n{text}".encode()).hexdigest()
 
 
@@ -65,9 +84,11 @@ class Registry(Generic[P]):
     def find(self, reference: str, hint: str = "") -> Found[P]:
         if match := FILE_REFERENCE.fullmatch(reference):
             return self._from_file(Path(match["path"]).expanduser(), match["name"])
+        points = _entry_points(self.plural).get(reference.lower())
+        if points is None and self.plural in _entry_points("folders") and _means_folder(reference):
+            return self._from_folder(reference)
         if reference.endswith(".py"):
             raise InputError(f"Name the class too, as in {reference}:My{self.base.__name__}.")
-        points = _entry_points(self.plural).get(reference.lower())
         if points is None:
             raise unknown(self.kind, reference, self.names(), hint)
         if len(points) > 1:
@@ -85,6 +106,8 @@ class Registry(Generic[P]):
         return Found(self._checked(loaded, reference), Source(reference))
 
     def load(self, source: Source) -> type[P]:
+        if source.files is not None:
+            return self._folder_format().class_of(source.name, source.files)
         if source.path is None or source.text is None:
             return self.find(source.name).cls
         return self._checked(getattr(_run_file(Path(source.path), source.text), source.name), "")
@@ -96,7 +119,7 @@ class Registry(Generic[P]):
             if all_found.setdefault(found.cls.name, found) != found:
                 raise InputError(
                     f"Two different {self.plural} are named {found.cls.name!r}. "
-                    "Set `name` in one of the classes."
+                    "Set `name` in one of the classes, or rename a folder."
                 )
         return all_found
 
@@ -121,6 +144,18 @@ class Registry(Generic[P]):
         cls = self._checked(getattr(module, name), f"{path}:{name}")
         return Found(cls, Source(name, str(path.resolve()), source))
 
+    def _from_folder(self, reference: str) -> Found[P]:
+        # Not resolved: a link's own name is the one that the user knows.
+        folder = Path(os.path.normpath(Path(os.path.expanduser(reference)).absolute()))  # noqa: PTH111
+        if not (folder.name and folder.name.isprintable()):
+            raise InputError(f"{reference[:200]!r} cannot name a {self.kind}. Rename the folder.")
+        source = Source(folder.name, files=self._folder_format().read_folder(folder))
+        return Found(self._checked(self.load(source), reference), source)
+
+    def _folder_format(self) -> FolderFormat:
+        loaded: FolderFormat = next(iter(_entry_points("folders")[self.plural].values())).load()
+        return loaded
+
     def _is_kind(self, value: Any) -> bool:
         return inspect.isclass(value) and issubclass(value, self.base) and value is not self.base
 
@@ -132,6 +167,11 @@ class Registry(Generic[P]):
         if lacking := [*lacking, *sorted(cls.__abstractmethods__)]:
             raise InputError(f"The {self.kind} {reference} must define {', '.join(lacking)}.")
         return cls
+
+
+def _means_folder(reference: str) -> bool:
+    has_slash = "/" in reference or os.sep in reference
+    return os.path.isdir(reference) or (has_slash and not reference.endswith(".py"))  # noqa: PTH112
 
 
 @functools.cache

@@ -1,0 +1,1 @@
+"""Strategies that are folders of templates and tools, in either of BalatroLLM's dialects."""

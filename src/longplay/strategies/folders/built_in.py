@@ -1,0 +1,13 @@
+"""The folders that come with Longplay."""
+
+from longplay.strategies.folders.files import BUILT_IN
+from longplay.strategies.folders.strategy import FolderStrategy, class_of, read_folder
+
+
+def _built_in(name: str) -> type[FolderStrategy]:
+    return class_of(name, read_folder(BUILT_IN[name]), is_trusted=True)
+
+
+Default = _built_in("default")
+Aggressive = _built_in("aggressive")
+Conservative = _built_in("conservative")

@@ -1,0 +1,67 @@
+"""Reading JSON that a person or a model wrote."""
+
+import json
+import re
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from longplay.core.errors import InputError
+
+MAX_DEPTH = 40
+
+_TRAILING_COMMA = re.compile(r",\s*\Z")
+
+
+def decode(text: str, **options: Any) -> Any:
+    """Raises ValueError for anything that could not be printed, stored or sent on as JSON."""
+    too_deep = ValueError(f"it is nested over {MAX_DEPTH} levels deep")
+    try:
+        value = json.loads(text, **options)
+    except RecursionError:
+        raise too_deep from None
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        inner = (each.values() if isinstance(each, dict) else each for each in _containers(level))
+        if not (level := [item for items in inner for item in items]):
+            break
+    else:
+        raise too_deep
+    # Half of a surrogate pair is valid in JSON, but not in UTF-8.
+    return json.loads(
+        json.dumps(value, ensure_ascii=False, allow_nan=False).encode(errors="replace")
+    )
+
+
+def object_in(text: str, path: Path) -> dict[str, Any]:
+    """The object in a file's text."""
+    try:
+        value = decode(text, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}, line {error.lineno}: {_explained(error)}") from None
+    except ValueError as error:
+        raise InputError(f"{path} cannot be used: {str(error)[:200]}. Mend that.") from None
+    if not isinstance(value, dict):
+        raise InputError(f"{path} must hold one JSON object, in braces.")
+    return value
+
+
+def _containers(values: list[Any]) -> list[Any]:
+    return [value for value in values if isinstance(value, dict | list)]
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
+            raise ValueError(f"{key!a} is given twice")
+    return dict(pairs)
+
+
+def _explained(error: json.JSONDecodeError) -> str:
+    before, rest = error.doc[max(0, error.pos - 200) : error.pos], error.doc[error.pos :]
+    if rest.startswith(("//", "/*", "#")):
+        return "JSON has no comments. Remove this one."
+    is_after_comma = _TRAILING_COMMA.search(before) and rest.startswith(("]", "}"))
+    if is_after_comma or "trailing comma" in error.msg:
+        return "JSON allows no comma before a closing bracket. Remove the comma."
+    return f"not valid JSON ({error.msg}). Check the commas, brackets and straight double quotes."

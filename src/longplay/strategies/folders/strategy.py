@@ -1,0 +1,225 @@
+"""The strategy that plays by a folder: one request a move, of three texts and the state's tools."""
+
+import functools
+import json
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+from longplay.core.errors import InputError
+from longplay.core.game import Game, Observation, Seed, Step
+from longplay.core.messages import Message, Reply, Request, Tool, ToolCall
+from longplay.core.printable import printable
+from longplay.core.prompts import Prompts
+from longplay.core.registry import Files
+from longplay.core.strategy import Ask, Decision, Strategy, StrategyOptions, Turn
+from longplay.strategies.folders import json_text, templates
+from longplay.strategies.folders.dialects import NoSuchMoveError
+from longplay.strategies.folders.files import GAMESTATE, MEMORY, STRATEGY, read_files
+from longplay.strategies.folders.isolation import CHILD, OverrunError
+from longplay.strategies.folders.manifest import MANIFEST, read_manifest
+from longplay.strategies.folders.memory import REASONING, reasoning_of
+from longplay.strategies.folders.moves import Call, plain_move
+from longplay.strategies.folders.samples import samples_of
+from longplay.strategies.folders.states import BLIND_SELECT, SHAPE, WAY_ON, State
+from longplay.strategies.folders.templates import FillingError, Job
+from longplay.strategies.folders.toolset import TOOLS, Toolset, read_toolset
+
+# Played for a call that must not reach the game. No game has it, so it counts as a refused move.
+NOT_ON_OFFER = "not_on_offer"
+
+_log = logging.getLogger("longplay")
+
+
+class FolderStrategy(Strategy):
+    """`class_of` makes a subclass for each folder."""
+
+    files: ClassVar[Files]
+    toolset: ClassVar[Toolset]
+    # Our own folders need no trial, and no process of their own.
+    is_trusted: ClassVar[bool]
+
+    def __init__(self, options: StrategyOptions, prompts: Prompts) -> None:
+        super().__init__(options, prompts)
+        self._dialect = self.toolset.dialect
+        self._memory = self._dialect.memory()
+        self._tools = dict(self.toolset.by_state)
+        self._strategy_text: str | None = None
+        # The call that the game has yet to judge, and our own refusal of it, if any.
+        self._pending: tuple[Call, str] | None = None
+
+    @classmethod
+    def can_play(cls, game: type[Game]) -> bool:
+        return game.view is not Game.view and game.tools is not Game.tools
+
+    @classmethod
+    def own_prompts(cls) -> Prompts:
+        return _WholeFolder(cls.name, dict(cls.files))
+
+    @classmethod
+    def materials(cls, options: Any, game: type[Game]) -> Any:
+        """Tries the templates on real positions, so that a fault shows before anything is paid."""
+        unasked: list[str] = []
+        trial = cls(options, cls.own_prompts())
+        for state, observation in () if cls.is_trusted else samples_of(game):
+            try:
+                trial._try(state, observation)
+            except _TemplateError as error:
+                # BalatroLLM never asks about blinds, so a good folder may not be ready for it.
+                if state["state"] != BLIND_SELECT:
+                    raise
+                unasked.append(BLIND_SELECT)
+                warning = f"{error} Until then, {cls.name} selects every blind without asking."
+                del trial._tools[BLIND_SELECT]
+        if not unasked:
+            return None
+        _log.warning(warning)
+        return {"unasked": unasked}
+
+    def begin(self, game: type[Game], task: str, seed: Seed, materials: Any) -> None:
+        for state in materials["unasked"] if materials else ():
+            del self._tools[state]
+
+    async def act(self, turn: Turn, ask: Ask) -> Decision:
+        self._learn_from(turn.previous)
+        state = turn.view(SHAPE)
+        if state is None or state["state"] not in WAY_ON:
+            raise InputError(f"The strategy {self.name} plays only from a BalatroBot state.")
+        if (tools := self._tools.get(state["state"])) is None:
+            return Decision(plain_move(state).action)
+        texts = self._texts(state, turn.observation)
+        is_fixed = self._strategy_text in (None, texts[0])
+        self._strategy_text = texts[0]
+        request = Request(
+            [Message("user", (*texts, *([turn.picture] if turn.picture else [])))],
+            tools,
+            answer_for=functools.partial(self._answer, state),
+            reused_parts=(1,) if is_fixed else (),
+        )
+        return self._decide(await ask(request), tools)
+
+    def _learn_from(self, step: Step | None) -> None:
+        if self._pending is not None and step is not None:
+            call, own_refusal = self._pending
+            if step.valid:
+                self._memory.accepted(call)
+            else:
+                self._memory.refused(own_refusal or step.refusal)
+        self._pending = None
+
+    def _texts(self, state: State, observation: Observation) -> list[str]:
+        common = self._dialect.variables()
+        text = "\n\n".join(filter(None, (observation.text, observation.status)))
+        seen = {"G": self._dialect.shown(state), "observation": text, **common}
+
+        def render(tidy: bool) -> list[str]:
+            memory = {**self._memory.variables(tidy), **common}
+            jobs: list[Job] = [(STRATEGY, seen), (GAMESTATE, seen), (MEMORY, memory)]
+            return (templates.render if self.is_trusted else CHILD.render)(self.files, jobs)
+
+        try:
+            try:
+                return render(tidy=False)
+            except FillingError:
+                # A reply that the template does not expect must not cost the episode.
+                return render(tidy=True)
+        except (FillingError, OverrunError) as error:
+            kind = _TemplateError if isinstance(error, FillingError) else InputError
+            problem = f"{self.name}/{printable(str(error))}"
+            raise kind(f"{problem} (in the state {state['state']}). Mend the template.") from None
+
+    def _decide(self, reply: Reply, tools: Sequence[Tool]) -> Decision:
+        call, defect = self._call_in(reply)
+        self._memory.replied(reply, call, defect)
+        if call is None:
+            return Decision("")
+        names = [tool.name for tool in tools]
+        try:
+            if call.name not in names:
+                raise NoSuchMoveError(
+                    f"That tool is not on offer. Call one of: {', '.join(names)}."
+                )
+            if defect:
+                raise NoSuchMoveError(defect)
+            arguments = {key: value for key, value in call.arguments.items() if key != REASONING}
+            move, refusal = self._dialect.move_of(Call(call.name, arguments)), ""
+        except NoSuchMoveError as error:
+            move, refusal = Call(NOT_ON_OFFER, {"tool": call.name[:80]}), f"[BAD_REQUEST] {error}"
+        self._pending = call, refusal
+        return Decision(move.action, reasoning_of(call))
+
+    def _call_in(self, reply: Reply) -> tuple[Call | None, str]:
+        """The first call, if it is well-formed, and its defect. These begin as BalatroLLM's do."""
+        if reply.stop == "blocked" or not reply.tool_calls:
+            return None, f"No tool calls in LLM response: {self._memory.quote(reply.text)}"
+        first = reply.tool_calls[0]
+        if not (first.name and first.arguments.strip()):
+            return None, f"The tool call has no {'arguments' if first.name else 'name'}."
+        try:
+            arguments = json_text.decode(first.arguments)
+        except ValueError as error:
+            return None, f"Invalid JSON in tool call arguments: {error}"
+        if isinstance(arguments, dict) or arguments in (None, []):
+            return Call(first.name, arguments or {}), ""
+        return Call(first.name, {}), "The arguments must be a JSON object."
+
+    def _answer(self, state: State, action: str) -> Message:
+        """A move that the folder's tools cannot make gives way to one that takes the game on."""
+        name = state["state"]
+        call = self.toolset.call_for(name, Call.of(action))
+        call = call or next(self._dialect.calls_for(plain_move(state)))
+        return Message(
+            "assistant", "", (ToolCall(call.name, json.dumps(call.arguments), "call-1"),)
+        )
+
+    def _try(self, state: State, observation: Observation) -> None:
+        """Renders a position, then takes in one reply of each kind, and renders it again."""
+        if tools := self._tools.get(state["state"]):
+            self._texts(state, observation)
+            reply = Reply("", tool_calls=self._answer(state, plain_move(state).action).tool_calls)
+            for step in (Step(observation), Step(observation, valid=False, refusal="[NO] No.")):
+                self._decide(reply, tools)
+                self._learn_from(step)
+            self._decide(Reply("No call."), tools)
+            self._texts(state, observation)
+
+
+class _TemplateError(InputError):
+    pass
+
+
+class _WholeFolder(Prompts):
+    def replaced_from(self, folder: Path) -> Prompts:
+        raise InputError(
+            f"{self.owner} is a strategy folder, which --prompts cannot change. Remove {folder}, "
+            f'or make it a folder that is "based_on" another and give its path to --strategy.'
+        )
+
+
+def read_folder(folder: Path) -> Files:
+    files = read_files(folder)
+    if withheld := read_toolset(dict(files)[TOOLS], folder / TOOLS).withheld:
+        names = printable(", ".join(withheld), 200)
+        _log.warning(
+            f"{folder / TOOLS}: no player's move in its dialect, so never offered: {names}."
+        )
+    return files
+
+
+@functools.cache
+def class_of(name: str, files: Files, is_trusted: bool = False) -> type[FolderStrategy]:
+    texts = dict(files)
+    manifest = read_manifest(texts[MANIFEST], Path(name, MANIFEST))
+    attributes = {
+        "__doc__": manifest.description,
+        "name": name,
+        "title": manifest.name,
+        "author": manifest.author,
+        "version": manifest.version,
+        "tags": manifest.tags,
+        "files": files,
+        "toolset": read_toolset(texts[TOOLS], Path(name, TOOLS)),
+        "is_trusted": is_trusted,
+    }
+    return type(name, (FolderStrategy,), attributes)

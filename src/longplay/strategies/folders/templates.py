@@ -1,0 +1,171 @@
+"""Rendering a folder's templates with Jinja's default settings, as BalatroLLM does.
+
+Run as a script, this is the child of `isolation`. To start quickly it imports nothing of Longplay.
+"""
+
+import contextlib
+import faulthandler
+import functools
+import json
+import re
+import sys
+import traceback
+from collections.abc import Mapping, MutableMapping, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from types import CodeType
+from typing import Any
+
+import jinja2
+from jinja2.sandbox import SandboxedEnvironment
+
+MAX_CHARACTERS = 1_000_000
+MAX_MEMORY_BYTES = 1 << 30
+
+# A template's name, and its variables as JSON data.
+Job = tuple[str, Mapping[str, Any]]
+
+# Python prints a method or a generator with its address, which would differ in a replay.
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+(?=>)")
+
+
+class FillingError(Exception):
+    """A template cannot be filled in. The message begins with the file's name."""
+
+
+def render(files: tuple[tuple[str, str], ...], jobs: Sequence[Job]) -> list[str]:
+    """Templates may change their variables, and nothing here limits their time or memory."""
+    return [_render(_environment(files), name, variables) for name, variables in jobs]
+
+
+def usual_name(name: str) -> str:
+    """`./a//b` is `a/b`."""
+    return str(PurePosixPath(name.lstrip("/")))
+
+
+def _render(environment: jinja2.Environment, name: str, variables: Mapping[str, Any]) -> str:
+    if "responses" in variables:
+        variables = {**variables, "responses": [_response(*r) for r in variables["responses"]]}
+    pieces, length = [], 0
+    try:
+        for piece in environment.get_template(name).generate(variables):
+            pieces.append(piece)
+            length += len(piece)
+            if length > MAX_CHARACTERS:
+                raise OverflowError(f"it gives over {MAX_CHARACTERS:,} characters")
+    except Exception as error:  # a template can raise anything
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [frame for frame in frames if frame.filename in environment.list_templates()]
+        place = f"{own[-1].filename}, line {own[-1].lineno}" if own else name
+        raise FillingError(f"{place}: {_explained(error)}") from None
+    return _ADDRESS.sub("", "".join(pieces)).encode(errors="replace").decode()
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "it needs too much memory"
+    if isinstance(error, RecursionError):
+        return "it includes or calls itself without end, or is nested too deeply"
+    if isinstance(error, jinja2.TemplateNotFound):
+        return f"the folder has no template {str(error.name)[:200]!r}"
+    return str(getattr(error, "message", error))[:300].rstrip(".")
+
+
+@functools.lru_cache(maxsize=64)
+def _environment(files: tuple[tuple[str, str], ...]) -> jinja2.Environment:
+    # Not the immutable sandbox: templates in the wild append to lists of their own. And no cache
+    # of templates, in which an imported one would carry its lists from one request to the next.
+    environment = SandboxedEnvironment(loader=_Loader(dict(files)), cache_size=0)
+    environment.filters["from_json"] = json.loads
+    # These two draw from the global random generator, which would break replay.
+    del environment.filters["random"], environment.globals["lipsum"]
+    return environment
+
+
+class _Loader(jinja2.BaseLoader):
+    def __init__(self, files: Mapping[str, str]) -> None:
+        self._files = files
+        self._compiled: dict[str, CodeType] = {}
+
+    def list_templates(self) -> list[str]:
+        return list(self._files)
+
+    def load(
+        self,
+        environment: jinja2.Environment,
+        name: str,
+        globals: MutableMapping[str, Any] | None = None,  # noqa: A002
+    ) -> jinja2.Template:
+        name = usual_name(name)
+        if name not in self._files:
+            raise jinja2.TemplateNotFound(name)
+        if name not in self._compiled:
+            self._compiled[name] = environment.compile(self._files[name], name, name)
+        return jinja2.Template.from_code(environment, self._compiled[name], dict(globals or {}))
+
+
+# The old dialect's `responses` are objects of OpenAI's client. Templates print them whole, so
+# these have its names, and its order of fields.
+
+
+@dataclass(frozen=True)
+class Function:
+    arguments: str
+    name: str
+
+
+@dataclass(frozen=True)
+class ChatCompletionMessageFunctionToolCall:
+    id: str
+    function: Function
+    type: str = "function"
+
+
+@dataclass(frozen=True)
+class ChatCompletionMessage:
+    content: str
+    role: str
+    tool_calls: list[ChatCompletionMessageFunctionToolCall] | None
+
+
+@dataclass(frozen=True)
+class Choice:
+    message: ChatCompletionMessage
+
+
+@dataclass(frozen=True)
+class ChatCompletion:
+    choices: list[Choice]
+
+
+def _response(text: str, calls: Sequence[Sequence[str]]) -> ChatCompletion:
+    tool_calls = [
+        ChatCompletionMessageFunctionToolCall(call_id, Function(arguments, name))
+        for call_id, name, arguments in calls
+    ]
+    return ChatCompletion([Choice(ChatCompletionMessage(text, "assistant", tool_calls or None))])
+
+
+def _serve() -> None:
+    if sys.platform == "linux":
+        import resource
+
+        # A lower limit may be in force already.
+        with contextlib.suppress(ValueError):
+            resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
+    for question in sys.stdin.buffer:
+        seconds, pairs, jobs = json.loads(question)
+        files = tuple(map(tuple, pairs))
+        # Its watchdog needs no help from the interpreter, which may be deep in one operation.
+        faulthandler.dump_traceback_later(seconds, exit=True)
+        for job in jobs:
+            try:
+                answer = True, render(files, [job])[0]
+            except FillingError as error:
+                answer = False, str(error)
+            print(json.dumps(answer), flush=True)
+        faulthandler.cancel_dump_traceback_later()
+
+
+if __name__ == "__main__":
+    _serve()
