@@ -131,7 +131,8 @@ def _facts(model: Progress) -> Iterator[str]:
         yield f"{model.in_flight:,} in play"
     if model.unfinished:
         yield f"{model.unfinished:,} unfinished"
-    yield f"{model.steps_per_second:,.1f} steps/s"
+    pace = model.steps_per_second
+    yield f"{pace:,.0f} steps/s" if pace >= 10 else f"{pace:.2g} steps/s"
     yield f"{figures.count(model.tokens)} tokens"
     if model.dollars:
         yield figures.dollars(model.dollars)
