@@ -25,7 +25,7 @@ def test_a_task_of_each_game_conforms(game):
 @pytest.mark.slow
 @pytest.mark.parametrize("game", REGISTERED, ids=lambda game: game.name)
 def test_every_task_of_each_game_conforms(game, boxoban_levels):
-    assert faults_of(game, game.tasks, steps=40) == []
+    assert faults_of(game, game.main_tasks or game.tasks, steps=40) == []
 
 
 @pytest.mark.parametrize(

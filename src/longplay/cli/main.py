@@ -4,7 +4,7 @@ import importlib.metadata
 
 from cyclopts import App, Parameter
 
-from longplay.cli import check, compare, demo, listing, report, run
+from longplay.cli import check, compare, demo, listing, report, run, serve
 from longplay.cli.exits import run_and_exit
 
 app = App(
@@ -21,6 +21,7 @@ app.command(compare.compare)
 app.command(listing.list_, name="list")
 app.command(demo.demo)
 app.command(check.check)
+app.command(serve.serve)
 
 
 def main() -> None:

@@ -65,7 +65,7 @@ def run(
         task: A task's name, or a pattern with *; repeatable.
         seed: Play this seed; repeatable. Default: the same first seeds for everyone.
         episodes: Seeds per task. Default: the game's own number.
-        repeats: Plays per seed. Default: 1.
+        repeats: Plays per seed. Default: 1, or the suite's own.
         protocol: standard (the default), or classic to compare with published scores.
         max_steps: End each episode after this many steps.
         max_episode_tokens: End each episode once it has used this many tokens.

@@ -15,6 +15,9 @@ from longplay.core.prompts import Prompts
 from longplay.core.protocols import CLASSIC, ByProtocol
 
 if TYPE_CHECKING:
+    from pathlib import Path
+    from socketserver import TCPServer
+
     from PIL.Image import Image
 
 Seed = int | str
@@ -72,8 +75,11 @@ class Game(Configurable):
 
     Options: ClassVar[type[GameOptions]] = GameOptions
     tasks: ClassVar[Sequence[str]]
-    # The tasks that each named suite takes from this game.
+    # The tasks that are played when none is named, if not all of them.
+    main_tasks: ClassVar[Sequence[str]] = ()
+    # The tasks that each named suite takes from this game, and how often it plays each seed.
     suites: ClassVar[Mapping[str, Sequence[str]]] = {}
+    suite_repeats: ClassVar[Mapping[str, int]] = {}
     # Episodes per task, unless the plan says otherwise.
     episodes: ClassVar[int] = 10
     # The usual length of an episode, for estimates of time.
@@ -168,6 +174,10 @@ class Game(Configurable):
         """
         return ()
 
+    def as_call(self, action: str) -> tuple[str, Mapping[str, Any]]:
+        """Any action, valid or not, as a name and JSON arguments, for the record."""
+        return action, {}
+
     def legal_actions(self) -> Sequence[str]:
         """What baselines and constrained models choose from now, in a repeatable order."""
         return self.actions
@@ -191,6 +201,16 @@ class Game(Configurable):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    @classmethod
+    def config_keys(cls, task: str) -> Mapping[str, Any]:
+        """Values for the keys of `config.json` that most games leave empty."""
+        return {}
+
+    @classmethod
+    def listen(cls, host: str, port: int, files: Path | None) -> TCPServer:
+        """A bound server through which other programs play. It may use files under `files`."""
+        raise InputError(f"{cls.name} has no server.")
 
     @classmethod
     def default_seed(cls, index: int) -> Seed:

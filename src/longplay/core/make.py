@@ -11,11 +11,12 @@ from longplay.core.registry import GAMES
 def make(game: str, task: str | None = None, protocol: str = STANDARD, **options: Any) -> Game:
     """One task of a game, under a protocol, with any of the game's options by keyword.
 
-    `task` may be left out if the game has only one. Call `reset(seed)` to begin.
+    `task` may be left out if the game has only one, or one main one. Call `reset(seed)` to begin.
     """
     cls = GAMES.find(game).cls
     cls.check_installed()
-    if task is None and len(cls.tasks) > 1:
-        raise InputError(f"Name a task of {cls.name}, such as {cls.tasks[0]!r}.")
-    task = cls.tasks[0] if task is None else cls.read_task(task)
+    usual = cls.main_tasks or cls.tasks
+    if task is None and len(usual) > 1:
+        raise InputError(f"Name a task of {cls.name}, such as {usual[0]!r}.")
+    task = usual[0] if task is None else cls.read_task(task)
     return cls(task, cls.options_under(protocol, options), cls.own_prompts())

@@ -131,13 +131,19 @@ class StepLine(Outcome, frozen=True, kw_only=True):
 
     @classmethod
     def of_outcome(
-        cls, outcome: Outcome, decision: Decision | None, custom_id: str | None, started_ms: int
+        cls,
+        outcome: Outcome,
+        game: Game,
+        decision: Decision | None,
+        custom_id: str | None,
+        started_ms: int,
     ) -> "StepLine":
+        name, arguments = game.as_call(decision.action) if decision else ("start_run", {})
         return cls(
             **msgspec.structs.asdict(outcome),
             custom_id=custom_id,
             reasoning=decision.reasoning if decision else "",
-            function={"name": decision.action if decision else "start_run", "arguments": {}},
+            function={"name": name, "arguments": dict(arguments)},
             timestamp_ms_before=started_ms,
             timestamp_ms_after=now_ms(),
         )

@@ -5,8 +5,7 @@ import hashlib
 import re
 from pathlib import Path
 
-from longplay.core.game import Seed
-from longplay.records.config import Setup
+from longplay.records.config import Config, Setup
 
 CONFIG = "config.json"
 STRATEGY = "strategy.json"
@@ -36,11 +35,14 @@ def model_folder(runs: Path, setup: Setup) -> Path:
     return runs.joinpath(*map(safe_name, (f"v{setup.version}", setup.strategy, vendor, model)))
 
 
-def new_run_folder(runs: Path, setup: Setup, seed: Seed) -> Path:
+def new_run_folder(runs: Path, config: Config) -> Path:
     """Makes the folder. Its name is never shared, even by runs begun in one millisecond."""
-    parent = model_folder(runs, setup)
+    parent = model_folder(runs, config)
     parent.mkdir(parents=True, exist_ok=True)
-    ending = f"{_plain(f'{setup.game}_{setup.task}')}__{_plain(str(seed))}"
+    set_up = f"{config.game}_{config.task}"
+    if config.deck is not None:
+        set_up = f"{config.deck.replace(' ', '')}_s{config.stake}"
+    ending = f"{_plain(set_up)}__{_plain(str(config.seed))}"
     moment = datetime.datetime.now()
     while True:
         folder = parent / f"{moment:%Y%m%d_%H%M%S}_{moment.microsecond // 1000:03d}_{ending}"

@@ -47,7 +47,7 @@ class RunFolder:
 
     @classmethod
     def create(cls, runs: Path, config: Config, strategy: StrategyFile) -> Self:
-        folder = cls(paths.new_run_folder(runs, config, config.seed))
+        folder = cls(paths.new_run_folder(runs, config))
         try:
             folder.write_config(config)
             folder.furnish(strategy)

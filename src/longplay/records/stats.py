@@ -64,7 +64,7 @@ class Stats(msgspec.Struct, frozen=True, kw_only=True):
     unknown: dict[str, Count]
     served_models: list[str]
     providers: list[str]
-    # BalatroLLM's keys, which other games leave empty.
+    # BalatroLLM's keys, from the game's details of these names. Other games leave them empty.
     ante_reached: int | None = None
     final_round: int | None = None
 
@@ -148,4 +148,10 @@ class Tally:
             unknown={n: replies - m.count for n, m in self._moments.items() if m.count < replies},
             served_models=sorted(self._served_models),
             providers=self._providers,
+            ante_reached=_whole(details.get("ante_reached")),
+            final_round=_whole(details.get("final_round")),
         )
+
+
+def _whole(value: Any) -> int | None:
+    return value if type(value) is int else None

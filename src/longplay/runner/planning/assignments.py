@@ -66,6 +66,7 @@ class Assignment:
             take_screenshots=take_screenshots,
             base_url=self.player.model.address,
             packages=_packages(self.game.cls, self.strategy.cls, type(self.player.model)),
+            **self.game.cls.config_keys(self.planned.task),
         )
 
     def strategy_file(self) -> StrategyFile:

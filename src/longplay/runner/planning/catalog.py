@@ -47,7 +47,9 @@ def suites() -> str:
     rows = [["Suite", "Tasks", "Episodes", "Games"]]
     for suite in suite_names():
         sizes = {game: len(suite_tasks(game, suite)) for game in GAMES.working()}
-        episodes = sum(game.episodes * size for game, size in sizes.items())
+        episodes = sum(
+            game.episodes * game.suite_repeats.get(suite, 1) * size for game, size in sizes.items()
+        )
         names = ", ".join(game.name for game, size in sizes.items() if size)
         rows.append([suite, str(sum(sizes.values())), str(episodes), names])
     return table(rows, numbers=(1, 2))

@@ -61,7 +61,7 @@ class Plan(ModelSettings, frozen=True, kw_only=True):
     seeds: tuple[Seed, ...] = ()
     protocol: str = STANDARD
     episodes: Positive | None = None
-    repeats: Positive = 1
+    repeats: Positive | None = None
     max_steps: Positive | None = None
     max_episode_tokens: Positive | None = None
     max_episode_cost: Amount | None = None

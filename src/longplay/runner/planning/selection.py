@@ -10,7 +10,7 @@ from longplay.core.game import Game, Seed
 from longplay.core.registry import GAMES, Found
 from longplay.runner.planning.plan import Plan
 
-# The suite of every task of every installed game.
+# The suite of the main tasks of every installed game.
 ALL = "all"
 MAX_EPISODES = 1_000_000
 
@@ -30,7 +30,7 @@ def select(plan: Plan) -> list[Selected]:
         )
     named = GAMES.find_all(plan.games)
     offered = _offered(plan, named)
-    chosen = _matching(plan.tasks, offered) if plan.tasks else {}
+    chosen = _matching(plan.tasks, _within_reach(plan, offered)) if plan.tasks else {}
     selected = []
     for name, (game, tasks) in offered.items():
         # --task narrows the games that have such a task, and drops those not asked for by name.
@@ -45,7 +45,7 @@ def suite_names() -> list[str]:
 
 
 def suite_tasks(game: type[Game], suite: str) -> Sequence[str]:
-    return game.tasks if suite == ALL else game.suites.get(suite, ())
+    return (game.main_tasks or game.tasks) if suite == ALL else game.suites.get(suite, ())
 
 
 def check_size(episodes: int) -> None:
@@ -76,7 +76,14 @@ def _offered(plan: Plan, named: dict[str, Found[Game]]) -> Offered:
         for name in named.keys() - offered.keys():
             raise InputError(f"{name} is not in the suite {suites[0]!r}. Drop --suite or --game.")
         return {name: (game, offered[name][1]) for name, game in named.items()}
-    return offered or {name: (game, game.cls.tasks) for name, game in named.items()}
+    return offered or {name: (game, suite_tasks(game.cls, ALL)) for name, game in named.items()}
+
+
+def _within_reach(plan: Plan, offered: Offered) -> Offered:
+    """--task may name any task of a game, unless a suite narrows it."""
+    if plan.suites and ALL not in map(str.lower, plan.suites):
+        return offered
+    return {name: (game, game.cls.tasks) for name, (game, _) in offered.items()}
 
 
 def _matching(patterns: Sequence[str], offered: Offered) -> dict[str, list[str]]:
@@ -110,10 +117,12 @@ def _episodes(plan: Plan, game: type[Game]) -> list[tuple[Seed, int]]:
             "Give one or the other; --repeats plays each seed several times."
         )
     count = len(plan.seeds) or plan.episodes or game.episodes
-    check_size(count * plan.repeats)
+    by_suite = [game.suite_repeats.get(suite.lower(), 1) for suite in plan.suites]
+    repeats = plan.repeats or max(by_suite, default=1)
+    check_size(count * repeats)
     seeds = map(game.read_seed, plan.seeds) if plan.seeds else map(game.default_seed, range(count))
     return [
         (seed, repeat + 1)
         for seed, times in Counter(seeds).items()
-        for repeat in range(times * plan.repeats)
+        for repeat in range(times * repeats)
     ]

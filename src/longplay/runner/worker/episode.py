@@ -118,7 +118,7 @@ class Episode:
     def _keep(self, number: int, decision: Decision | None, step: Step, started_ms: int) -> None:
         outcome = Outcome.of(number, decision.action if decision else None, step, self._game)
         self._tally.add_step(outcome)
-        line = StepLine.of_outcome(outcome, decision, self._ask.custom_id, started_ms)
+        line = StepLine.of_outcome(outcome, self._game, decision, self._ask.custom_id, started_ms)
         self._recorder.keep_step(line, self._account_of(outcome))
 
     def _account_of(self, step: Outcome) -> str:

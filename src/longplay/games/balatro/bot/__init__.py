@@ -1,0 +1,1 @@
+"""BalatroBot's JSON-RPC protocol, both ways: `server` offers it, and `live` plays through it."""

@@ -1,0 +1,41 @@
+from typing import Annotated, Any
+
+import msgspec
+
+from longplay.core.game import GameOptions
+from longplay.core.options import Positive
+from longplay.core.protocols import CLASSIC, ByProtocol
+
+Port = Annotated[int, msgspec.Meta(ge=1, le=65535)]
+Seconds = Annotated[float, msgspec.Meta(gt=0, le=86_400)]
+
+
+class BalatroOptions(GameOptions, frozen=True):
+    # A head start: `money`, `levels`, `jokers` and `consumables`, as `engine.new_run` takes them.
+    setup: dict[str, Any] | None = None
+    # Cash out without asking. Without it nothing is played by itself, whatever `auto_select` says.
+    auto: bool = True
+    # Select each blind without asking too, so that none can be skipped.
+    auto_select: bool = False
+    # Play on after the boss of ante 8.
+    endless: bool = False
+    # The seed fixes all that is hidden, so a player who knows it could work out the future.
+    show_seed: bool = False
+    # This many refused moves in a row end the run.
+    tries: Positive = 5
+    max_episode_steps: Positive = 2000
+
+    # Play on running BalatroBot servers. Giving `ports` sets it. It keeps their results apart.
+    live: bool = False
+    host: str = "127.0.0.1"
+    ports: tuple[Port, ...] = ()
+    # For one call, and again for the game to settle after it.
+    timeout: Seconds = 30.0
+    # How long an episode waits while every port that works is in use.
+    port_timeout: Seconds = 1200.0
+    # Where the game can write a screenshot that we can read. By default, the temporary folder.
+    screenshot_folder: str | None = None
+
+
+PROTOCOLS: ByProtocol = {CLASSIC: {"auto_select": True, "show_seed": True, "tries": 3}}
+INCIDENTAL = ("host", "ports", "timeout", "port_timeout", "screenshot_folder")
