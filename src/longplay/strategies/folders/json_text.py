@@ -59,6 +59,10 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _explained(error: json.JSONDecodeError) -> str:
     before, rest = error.doc[max(0, error.pos - 200) : error.pos], error.doc[error.pos :]
+    if not error.doc.strip():
+        return "the file is empty. Fill it in."
+    if rest.startswith("```"):
+        return "``` is Markdown, not JSON. Remove the fence."
     if rest.startswith(("//", "/*", "#")):
         return "JSON has no comments. Remove this one."
     is_after_comma = _TRAILING_COMMA.search(before) and rest.startswith(("]", "}"))

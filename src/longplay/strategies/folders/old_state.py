@@ -68,26 +68,25 @@ def old_state(state: State) -> Json:
 
 def _game(state: State) -> Json:
     counts = {key: value for key, value in state["round"].items() if key != "chips"}
-    vouchers, blinds = mapping(state.get("used_vouchers")), state["blinds"]
-    places = ("small", "big", "boss")
-    ahead = [place for place in places if blinds[place]["status"] not in ("DEFEATED", "SKIPPED")]
+    vouchers = mapping(state.get("used_vouchers"))
 
     def by_voucher(usual: float, **values: float) -> float:
         return next((value for key, value in values.items() if f"v_{key}" in vouchers), usual)
 
     jokers = [card["key"] for card in state["jokers"]["cards"] if "debuff" not in card["state"]]
+    free_rerolls = 0 if counts.get("reroll_cost") else jokers.count("j_chaos")
     game = {
         "round": state["round_num"],
         "round_resets": {"ante": state["ante_num"]},
         "dollars": state["money"],
         "won": state["won"],
         "chips": state["round"].get("chips", 0),
-        "current_round": {**counts, "voucher": []},
+        "current_round": {**counts, "free_rerolls": free_rerolls, "voucher": []},
         "selected_back": {"name": f"{state['deck'].title()} Deck"},
         "stake": _STAKES.index(state["stake"]) + 1,
         "hands": {name: _hand(name, hand) for name, hand in state["hands"].items()},
         "used_vouchers": dict.fromkeys(vouchers, True) or [],
-        "blind_on_deck": (ahead or places)[0].title(),
+        "blind_on_deck": _on_deck(state),
         "bankrupt_at": -20 * jokers.count("j_credit_card"),
         "base_reroll_cost": 5,
         "discount_percent": by_voucher(0, liquidation=50, clearance_sale=25),
@@ -109,6 +108,13 @@ def _game(state: State) -> Json:
         game["tags"] = [{"key": tag["key"], "name": tag["name"]} for tag in extras["tags"]]
         game["skips"] = extras["skips"]
     return game
+
+
+def _on_deck(state: State) -> str:
+    """A beaten blind stays on deck until the next is offered."""
+    places = ("boss", "big", "small")
+    reached = (place for place in places if state["blinds"][place]["status"] != "UPCOMING")
+    return next(reached, "small").title()
 
 
 def _hand(name: str, hand: State) -> Json:

@@ -97,7 +97,7 @@ class FolderStrategy(Strategy):
             answer_for=functools.partial(self._answer, state),
             reused_parts=(1,) if is_fixed else (),
         )
-        return self._decide(await ask(request), tools)
+        return self._decide(await ask(request), tools, turn.tools)
 
     def _learn_from(self, step: Step | None) -> None:
         if self._pending is not None and step is not None:
@@ -129,25 +129,32 @@ class FolderStrategy(Strategy):
             problem = f"{self.name}/{printable(str(error))}"
             raise kind(f"{problem} (in the state {state['state']}). Mend the template.") from None
 
-    def _decide(self, reply: Reply, tools: Sequence[Tool]) -> Decision:
+    def _decide(self, reply: Reply, tools: Sequence[Tool], methods: Sequence[Tool]) -> Decision:
+        """`tools` are the folder's for this state, and `methods` the game's."""
         call, defect = self._call_in(reply)
         self._memory.replied(reply, call, defect)
         if call is None:
             return Decision("")
-        names = [tool.name for tool in tools]
         try:
-            if call.name not in names:
-                raise NoSuchMoveError(
-                    f"That tool is not on offer. Call one of: {', '.join(names)}."
-                )
-            if defect:
-                raise NoSuchMoveError(defect)
-            arguments = {key: value for key, value in call.arguments.items() if key != REASONING}
-            move, refusal = self._dialect.move_of(Call(call.name, arguments)), ""
+            move, refusal = self._move_of(call, defect, tools, methods), ""
         except NoSuchMoveError as error:
             move, refusal = Call(NOT_ON_OFFER, {"tool": call.name[:80]}), f"[BAD_REQUEST] {error}"
         self._pending = call, refusal
         return Decision(move.action, reasoning_of(call))
+
+    def _move_of(
+        self, call: Call, defect: str, tools: Sequence[Tool], methods: Sequence[Tool]
+    ) -> Call:
+        names = [tool.name for tool in tools]
+        if call.name in self._dialect.tools:
+            if defect:
+                raise NoSuchMoveError(defect)
+            arguments = {key: value for key, value in call.arguments.items() if key != REASONING}
+            move = self._dialect.move_of(Call(call.name, arguments))
+            # A move of another state is the game's to refuse, in its own words.
+            if call.name in names or all(method.name != move.name for method in methods):
+                return move
+        raise NoSuchMoveError(f"That tool is not on offer. Call one of: {', '.join(names)}.")
 
     def _call_in(self, reply: Reply) -> tuple[Call | None, str]:
         """The first call, if it is well-formed, and its defect. These begin as BalatroLLM's do."""
@@ -179,9 +186,9 @@ class FolderStrategy(Strategy):
             self._texts(state, observation)
             reply = Reply("", tool_calls=self._answer(state, plain_move(state).action).tool_calls)
             for step in (Step(observation), Step(observation, valid=False, refusal="[NO] No.")):
-                self._decide(reply, tools)
+                self._decide(reply, tools, ())
                 self._learn_from(step)
-            self._decide(Reply("No call."), tools)
+            self._decide(Reply("No call."), tools, ())
             self._texts(state, observation)
 
 
