@@ -51,6 +51,7 @@ class Balatro(Game):
     episodes = len(_PUBLISHED_SEEDS)
     typical_steps = 100
     sampling = {}
+    default_strategy = "default"
 
     def __init__(self, task: str, options: BalatroOptions, prompts: Prompts) -> None:
         super().__init__(task, options, prompts)

@@ -212,14 +212,15 @@ def _is_standard(deck: list[Json]) -> bool:
 
 
 def _summary(title: str, cards: list[Json]) -> Lines:
-    yield f"{title}:"
+    has_debuffs = any(card["state"] for card in cards)
+    yield f"{title} (* is debuffed):" if has_debuffs else f"{title}:"
     suits: dict[str, list[str]] = {}
     for card in cards:
         value = card["value"]
-        entry = _SHORT_RANKS.get(value["rank"], "stone")
+        entry = _SHORT_RANKS.get(value["rank"], "stone") + "*" * bool(card["state"])
         if _is_special(card):
             extra = [part for part in value["effect"].split(". ") if "extra" in part]
-            notes = [note.rstrip(".") for note in (*marks(card), *extra)]
+            notes = [note.rstrip(".") for note in (*marks(card), *extra) if note != "debuffed"]
             entry += f"({', '.join(notes)})" if notes else ""
         suits.setdefault(value["suit"], []).append(entry)
     for suit, entries in suits.items():

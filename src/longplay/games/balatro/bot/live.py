@@ -14,7 +14,7 @@ from longplay.core.chat import dig
 from longplay.core.options import as_json
 from longplay.games.balatro import engine
 from longplay.games.balatro.bot.client import Client, claim
-from longplay.games.balatro.bot.states import SETTLED, steadied
+from longplay.games.balatro.bot.states import SETTLED, outline, steadied
 from longplay.games.balatro.engine import RefusalError
 from longplay.games.balatro.engine.errors import BAD_REQUEST, INVALID_STATE, NOT_ALLOWED
 from longplay.games.balatro.engine.state import Json
@@ -109,7 +109,7 @@ class LiveTable:
                 self._state = self._look()
             except ConnectionError:
                 raise error from None
-            if self._state == before and not _changes_nothing(move):
+            if outline(self._state) == outline(before) and not _changes_nothing(move):
                 raise
         if self.phase != engine.SELECTING_HAND:
             self._unseen = []

@@ -117,3 +117,9 @@ def steadied(raw: Json, ids: dict[int, int]) -> Json:
     for card in sorted(cards, key=lambda card: card["id"]):
         card["id"] = ids.setdefault(card["id"], len(ids) + 1)
     return state
+
+
+def outline(state: Json) -> list[Any]:
+    """What every move changes something of. Cards that were merely clicked do not show in it."""
+    rows = [[card["id"] for card in state[name]["cards"]] for name in _AREAS if name in state]
+    return [state["state"], state["round"], [b["status"] for b in state["blinds"].values()], rows]
