@@ -59,6 +59,14 @@ def test_a_script_needs_no_main_guard(here):
     assert ended.stdout == "100.0\n"
 
 
+def test_a_plugin_file_can_import_its_neighbour(play):
+    Path("mine").mkdir()
+    Path("mine/my_moves.py").write_text("MOVE = 'right'")
+    source = Path(plugin("Scripted").rpartition(":")[0]).read_text()
+    Path("mine/agent.py").write_text(source.replace('"right"', "__import__('my_moves').MOVE"))
+    assert play(strategy="mine/agent.py:Scripted", workers=1).rows[0].score == 100
+
+
 def test_a_crash_costs_no_episode_and_not_the_reply_that_led_to_it(play, server, monkeypatch):
     monkeypatch.setenv("HARM", "crash once")
     (row,) = play(game=plugin("Deadly"), seed=2, workers=1).rows

@@ -3,8 +3,8 @@ models:
   - local/HuggingFaceTB/SmolLM2-135M-Instruct
   - baseline/random
   - baseline/expert
-tasks: [env/goto_win, env/make_win]
+tasks: [env/goto_win, RED/WHITE]
+strategy: naive
 episodes: 2
-max_steps: 15
-history: 2
+max_steps: 8
 screenshots: true

@@ -59,7 +59,7 @@ def run(
     Args:
         plan: A YAML file whose keys are these flags' names. Flags replace its values.
         model: provider/name; repeatable. Default: a small model that runs on this machine.
-        strategy: A name or file.py:Name; repeatable. Default: naive.
+        strategy: A name, file.py:Name or folder; repeatable. Default: naive; for Balatro, default.
         suite: A named set of tasks, such as balrog or quick.
         game: A name or file.py:Name; repeatable.
         task: A task's name, or a pattern with *; repeatable.

@@ -188,6 +188,9 @@ def _run_file(path: Path, source: str) -> ModuleType:
     module = ModuleType(f"longplay_file_{hashlib.sha256(bytes(path)).hexdigest()[:12]}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
+    # It may import its neighbours, but they must not hide an installed module.
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
     try:
         exec(compile(source, path, "exec"), vars(module))
     except Exception as error:

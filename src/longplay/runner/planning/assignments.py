@@ -71,7 +71,7 @@ class Assignment:
 
     def strategy_file(self) -> StrategyFile:
         cls, templates = self.strategy.cls, self.strategy.prompts.templates
-        about = cls.name, cls.description(), cls.author, cls.version, cls.tags
+        about = cls.title or cls.name, cls.description(), cls.author, cls.version, cls.tags
         return StrategyFile(*about, templates, self.game.prompts.templates)
 
 
