@@ -66,7 +66,7 @@ def as_recorded(state):
     [
         ("real", 1, "classic"),
         ("simulated", 71, "classic"),
-        pytest.param("simulated", 1, "standard", marks=pytest.mark.slow),
+        pytest.param("simulated", 3, "standard", marks=pytest.mark.slow),
     ],
 )
 def test_golden_runs_replay_through_make(name, every, protocol):

@@ -152,8 +152,8 @@ def _name(card: Json) -> str:
 def _described(card: Json, price: str) -> str:
     notes, effect = marks(card), card["value"]["effect"]
     if is_playing_card(card):
-        # Every card would repeat its rank's chips.
-        effect = effect if notes or _is_special(card) else ""
+        # A plain card's text only gives its rank's chips, and a debuffed one's repeats the note.
+        effect = effect if _is_special(card) and "debuffed" not in notes else ""
     elif not is_face_down(card):
         notes.insert(0, kind(card))
         fewest, most = targets(card)
