@@ -1,0 +1,118 @@
+"""The data of the leaderboards. A board holds the rows that may be ranked against each other."""
+
+import dataclasses
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from longplay.analysis.notes import flags_of, notes_of
+from longplay.analysis.row import Row, TaskResult
+from longplay.analysis.rows import Entry, entries_of
+from longplay.core.figures import counted
+from longplay.dashboard.catalog import Catalog
+from longplay.dashboard.scopes import Scope, narrowed
+from longplay.records.config import digest
+from longplay.records.results import Origin
+
+Json = dict[str, Any]
+
+_BOUNDS = {"baseline/random": "floor", "baseline/expert": "ceiling"}
+
+
+def boards_of(catalog: Catalog, scope: Scope) -> list[Json]:
+    members = list(_members(catalog, scope)) if scope.game else list(catalog.rows.items())
+    fields = itertools.groupby(members, lambda member: member[1].row.field)
+    boards = [_board(list(field)) for _, field in fields]
+    # The page opens on the first, which should be one where models compete.
+    boards.sort(key=lambda board: all(row["bound"] for row in board["rows"]))
+    return boards
+
+
+def rules_of(row: Row) -> str:
+    if row.origin == Origin.BALROG:
+        return "imported from BALROG"
+    if row.origin != Origin.LONGPLAY:
+        return f"imported from BalatroLLM v{row.version}"
+    limit = f", at most {counted(row.max_steps, 'step')}" if row.max_steps else ""
+    return f"{row.protocol} protocol v{row.version}{limit}"
+
+
+def standing_of(key: str, row: Row) -> Json:
+    tokens = [count for count in (row.input_tokens, row.output_tokens) if count is not None]
+    lacks_tokens = len(tokens) == 1 or bool({"input_tokens", "output_tokens"} & set(row.partial))
+    shown = ("id", "name", "model", "strategy", "caveat", "score", "standard_error", "interval")
+    counts = ("rank", "rank_range", "episodes", "unfinished", "win_rate", "invalid_rate")
+    return {name: getattr(row, name) for name in (*shown, *counts, "final_round")} | {
+        "key": key,
+        "bound": _BOUNDS.get(row.model),
+        "flags": list(flags_of(row)),
+        "notes": list(notes_of(row)),
+        "episode_cost": _each(row.cost, row),
+        "episode_tokens": _each(sum(tokens) if tokens else None, row),
+        # Figures that some replies did not report, and that are therefore too low.
+        "at_least": ["episode_cost"] * ("cost" in row.partial) + ["episode_tokens"] * lacks_tokens,
+    }
+
+
+def _each(total: float | None, row: Row) -> float | None:
+    return total / row.episodes if total is not None and row.episodes else None
+
+
+def _members(catalog: Catalog, scope: Scope) -> Iterator[tuple[str, Entry]]:
+    """Each narrowed row, under the key and the name of the whole row that it is a part of."""
+    owners = {mark: key for key, entry in catalog.rows.items() for mark in _marks(entry)}
+    for entry in entries_of(narrowed(catalog.stored, scope)):
+        key = owners[_marks(entry)[0]]
+        whole = catalog.rows[key].row
+        row = dataclasses.replace(entry.row, id=whole.id, label=whole.label, missing_games=())
+        yield key, Entry(row, entry.group)
+
+
+def _marks(entry: Entry) -> list[str]:
+    submission = entry.group.submission
+    return [submission.id] if submission else list(entry.group.episodes)
+
+
+def _board(members: Sequence[tuple[str, Entry]]) -> Json:
+    first = members[0][1].row
+    tasks = {game: result.tasks for game, result in first.games.items()}
+    rows = [standing_of(key, entry.row) | {"parts": _parts(entry.row)} for key, entry in members]
+    for figure in ("episode_cost", "episode_tokens"):
+        _mark_frontier(rows, figure)
+    games = members[0][1].group.games
+    identity = [rules_of(first), tasks, sorted(_parts(first))]
+    if first.origin == Origin.LONGPLAY:
+        identity.append(sorted(setup.game_settings.identity for setup in games.values()))
+    return {
+        "key": digest(identity)[:8],
+        "games": list(tasks),
+        "tasks": sum(tasks.values()),
+        "rules": rules_of(first),
+        "protocol": first.protocol,
+        "version": first.version,
+        "rows": rows,
+    }
+
+
+def _parts(row: Row) -> Json:
+    """The columns of the heat map: games, or the tasks of an only game."""
+    parts: dict[str, TaskResult] = dict(row.games)
+    if len(parts) == 1:
+        parts = next(iter(row.games.values())).by_task or parts
+    return {name: {"score": each.score, "interval": each.interval} for name, each in parts.items()}
+
+
+def _mark_frontier(rows: list[Json], figure: str) -> None:
+    """Marks the ranked models that no other beats for the same or less."""
+    rivals = [
+        row
+        for row in rows
+        if row["rank"] and not row["bound"] and None not in (row[figure], row["score"])
+        if figure not in row["at_least"]
+    ]
+    best = -math.inf
+    for row in sorted(rivals, key=lambda row: (row[figure], -row["score"])):
+        if row["score"] > best:
+            best = row["score"]
+            row.setdefault("frontiers", []).append(figure)

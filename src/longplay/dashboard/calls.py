@@ -1,0 +1,122 @@
+"""The replies and the prompts of an episode, in the same chunks as its steps."""
+
+import bisect
+import contextlib
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from longplay.core.chat import dig
+from longplay.dashboard.boards import Json
+from longplay.dashboard.episode import CHUNK, Episode
+from longplay.records import paths
+from longplay.records.journal import Journal
+from longplay.records.json_files import DamagedError
+from longplay.records.moves import Exchange, responses_in
+
+_OWN_PICTURE = re.compile(rf"{paths.SCREENSHOTS}/([a-z]+-[0-9-]{{1,30}}\.png)")
+
+
+class _Request(msgspec.Struct, frozen=True):
+    custom_id: str
+    # Left unparsed, as most are only passed over on the way to a later chunk.
+    body: msgspec.Raw
+
+
+class _Steps:
+    """Finds the step that a request was made for: the first to end with it or after it."""
+
+    def __init__(self, episode: Episode) -> None:
+        asked = [(index, each) for index, each in enumerate(episode.requests) if each]
+        self._indices = [index for index, _ in asked]
+        self._ends = [(len(each), each) for _, each in asked]
+
+    def index_of(self, custom_id: str) -> int | None:
+        place = bisect.bisect_left(self._ends, (len(custom_id), custom_id))
+        return self._indices[place] if place < len(self._indices) else None
+
+
+def replies_of(episode: Episode) -> list[list[Json]]:
+    """For each step, as far as the record can be read."""
+    steps = _Steps(episode)
+    replies: list[list[Json]] = [[] for _ in episode.steps]
+    with contextlib.suppress(DamagedError, OSError):
+        for exchange in responses_in(episode.run.folder) if any(episode.requests) else ():
+            if (index := steps.index_of(exchange.custom_id)) is not None:
+                replies[index].append(_reply(exchange))
+    return replies
+
+
+def _reply(exchange: Exchange) -> Json:
+    if (reply := exchange.reply) is None:
+        return {"error": exchange.error.message if exchange.error else ""}
+    usage = reply.usage
+    figures = {
+        "text": reply.text,
+        "reasoning": reply.reasoning,
+        "calls": [f"{call.name} {call.arguments}" for call in reply.tool_calls],
+        "stop": None if reply.stop == "complete" else reply.stop,
+        "input_tokens": usage.input_tokens,
+        "output_tokens": usage.output_tokens,
+        "cost": usage.total_cost,
+        "time_ms": exchange.time_ms,
+    }
+    return {name: value for name, value in figures.items() if value not in (None, "", [])}
+
+
+class Prompts:
+    """One chunk's requests. A prompt mostly repeats the last, so each text is stored once."""
+
+    def __init__(self) -> None:
+        self.steps: list[list[list[Json]]] = [[] for _ in range(CHUNK)]
+        # The files in `screenshots/` that they refer to.
+        self.pictures: set[str] = set()
+        self._texts: dict[str, int] = {}
+
+    def add(self, index: int, body: Any) -> None:
+        given = dig(body, "messages")
+        messages = [self._message(each) for each in given] if isinstance(given, list) else []
+        if tools := dig(body, "tools"):
+            messages.append({"role": "tools", "parts": [self._text(json.dumps(tools, indent=2))]})
+        self.steps[index % CHUNK].append(messages)
+
+    def data(self) -> Json:
+        return {"texts": list(self._texts), "steps": self.steps}
+
+    def _message(self, message: Any) -> Json:
+        content = dig(message, "content")
+        parts = content if isinstance(content, list) else [content] if content else []
+        if calls := dig(message, "tool_calls"):
+            parts = [*parts, json.dumps(calls, indent=2)]
+        return {"role": str(dig(message, "role")), "parts": [self._part(part) for part in parts]}
+
+    def _part(self, part: Any) -> int | str:
+        """The number of a text, or the name of a picture."""
+        if isinstance(text := part if isinstance(part, str) else dig(part, "text"), str):
+            return self._text(text)
+        if found := _OWN_PICTURE.fullmatch(str(dig(part, "image_url", "url"))):
+            self.pictures.add(found[1])
+            return found[1]
+        return self._text("[a picture or attachment that is not in the run folder]")
+
+    def _text(self, text: str) -> int:
+        return self._texts.setdefault(text, len(self._texts))
+
+
+def prompt_chunks(episode: Episode, first: int = 0) -> Iterator[Prompts]:
+    """Every chunk from `first` on, in one pass, as far as the record can be read."""
+    steps, number, prompts = _Steps(episode), first, Prompts()
+    with contextlib.suppress(DamagedError, OSError, msgspec.DecodeError, RecursionError):
+        for request in Journal(episode.run.folder / paths.REQUESTS, _Request):
+            index = steps.index_of(request.custom_id)
+            if index is None or index // CHUNK < number:
+                continue
+            while number < index // CHUNK:
+                yield prompts
+                number, prompts = number + 1, Prompts()
+            prompts.add(index, msgspec.json.decode(request.body))
+    yield prompts
+    yield from (Prompts() for _ in range(number + 1, episode.chunks))

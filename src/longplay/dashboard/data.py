@@ -1,0 +1,70 @@
+"""The files under `data/benchmarks/site`, which `view` serves and `bench --site` writes."""
+
+import dataclasses
+import json
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import msgspec
+
+from longplay.dashboard.boards import Json, boards_of, rules_of
+from longplay.dashboard.catalog import Catalog
+from longplay.dashboard.curves import Curves
+from longplay.dashboard.episode import Episode
+from longplay.dashboard.rows import play_of, row_of, verdicts_of
+from longplay.dashboard.scopes import scopes_of
+
+# The page refuses data of a later format.
+FORMAT = 1
+FOLDER = "site"
+# Of a static site. Verdicts for all pairs would grow with the square of the number of rows.
+MOST_RIVALS = 60
+
+
+def result_files(catalog: Catalog, curves: Curves, *, live: bool) -> dict[str, Callable[[], Any]]:
+    """All but the episodes' own: the path of each, and what makes its content."""
+    scopes = list(scopes_of(catalog))
+    index = {
+        "format": FORMAT,
+        "live": live,
+        "problems": [catalog.public(problem) for problem in catalog.stored.problems],
+        "scopes": [dataclasses.asdict(scope) | {"key": scope.key} for scope in scopes],
+        "rows": [
+            {"key": key, "id": row.id, "name": row.name, "strategy": row.strategy}
+            | {"rules": rules_of(row), "games": list(row.games), "field": row.field}
+            for key, (row, _) in catalog.rows.items()
+        ],
+    }
+    files: dict[str, Callable[[], Any]] = {"index.json": lambda: index}
+    for scope in scopes:
+        files[f"boards/{scope.key}.json"] = partial(boards_of, catalog, scope)
+        if scope.game:
+            files[f"curves/{scope.key}.json"] = partial(curves.of, catalog, scope)
+    rivals = None if live else MOST_RIVALS
+    for key in catalog.rows:
+        files[f"rows/{key}.json"] = partial(row_of, catalog, key)
+        files[f"verdicts/{key}.json"] = partial(verdicts_of, catalog, key, rivals)
+    return files
+
+
+def outline_of(catalog: Catalog, key: str, episode: Episode, not_drawn: str | None) -> Json:
+    """`episode.json`. `not_drawn` says why positions without a screenshot have no picture."""
+    row, run = catalog.episodes[key]
+    recorded = sorted(episode.pictures)
+    return (play_of(run) | episode.timeline()) | {
+        "row": row,
+        "details": run.stats.details if run.stats else {},
+        "stopped": catalog.public(run.unfinished.message) if run.unfinished else None,
+        "damage": episode.damage and catalog.public(episode.damage),
+        "not_drawn": not_drawn and catalog.public(not_drawn),
+        "pictures": recorded if not_drawn else "all",
+    }
+
+
+def encoded(value: Any) -> bytes:
+    try:
+        return msgspec.json.encode(value)
+    except UnicodeEncodeError:
+        # Half of a surrogate pair, as a cut reply or an odd file name can hold.
+        return json.dumps(msgspec.to_builtins(value)).encode()

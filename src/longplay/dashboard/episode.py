@@ -1,0 +1,120 @@
+"""One episode's steps, in chunks, so that the page fetches only those that it shows."""
+
+import itertools
+import math
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from longplay.dashboard.boards import Json
+from longplay.records import paths
+from longplay.records.json_files import DamagedError
+from longplay.records.moves import Move, picture_at
+from longplay.records.playback import moves_of
+from longplay.records.results import Origin, Run
+
+CHUNK = 50
+
+_REQUEST_ID = re.compile(r"request-\d{1,12}")
+
+
+@dataclass
+class Episode:
+    """Position 0 is the opening, and position n is what step n led to."""
+
+    run: Run
+    positions: list[Json | None] = field(default_factory=lambda: [None])
+    steps: list[Json] = field(default_factory=list)
+    # Of each step, the last request made for it.
+    requests: list[str | None] = field(default_factory=list)
+    # The recorded pictures, by position.
+    pictures: dict[int, Path] = field(default_factory=dict)
+    damage: str | None = None
+
+    @property
+    def chunks(self) -> int:
+        return max(1, math.ceil(len(self.steps) / CHUNK))
+
+    def timeline(self) -> Json:
+        numbered = list(enumerate(self.steps, start=1))
+        known = ((n, 100 * s["progress"]) for n, s in numbered if s.get("progress") is not None)
+        changes = itertools.groupby(known, lambda point: point[1])
+        return {
+            "steps": len(self.steps),
+            "chunk": CHUNK,
+            "progress": [next(points) for _, points in changes],
+            "mistakes": [number for number, step in numbered if step.get("accepted") is False],
+            "has_calls": any(self.requests),
+        }
+
+    def chunk(self, number: int) -> Json:
+        """It has one position more than steps: the one that its first step was played from."""
+        first = number * CHUNK
+        positions = self.positions[first : first + CHUNK + 1]
+        return {"steps": self.steps[first : first + CHUNK], "positions": positions}
+
+
+def read_episode(run: Run) -> Episode:
+    """A damaged record gives the steps before the damage."""
+    episode = Episode(run)
+    try:
+        for move in moves_of(run):
+            _add(episode, move)
+    except DamagedError as error:
+        episode.damage = str(error)
+    if run.origin is not Origin.BALROG:
+        _find_screenshots(episode)
+    return episode
+
+
+def _add(episode: Episode, move: Move) -> None:
+    if move.action is None or move.automatic:
+        episode.positions[-1] = _position(move)
+        if episode.steps and move.action:
+            episode.steps[-1].setdefault("then", []).append(move.action)
+            episode.steps[-1]["progress"] = move.progress
+        return
+    names = ("action", "accepted", "fallback", "refusal", "reasoning", "reward", "progress")
+    episode.steps.append({n: value for n in names if (value := getattr(move, n)) not in (None, "")})
+    episode.positions.append(_position(move))
+    episode.requests.append(move.custom_id)
+    if move.picture:
+        episode.pictures[len(episode.steps)] = move.picture
+
+
+def _position(move: Move) -> Json | None:
+    if move.observation is not None:
+        return {"text": move.observation.text, "status": move.observation.status}
+    return {"text": "\n".join(_outline(move.state, 0)), "status": ""} if move.state else None
+
+
+def _outline(state: dict[str, Any], depth: int) -> list[str]:
+    """For a tool that recorded a state but no text: its plain values, and lists by their labels."""
+    lines = []
+    for name, value in state.items():
+        start = f"{'  ' * depth}{name}:"
+        if isinstance(value, dict):
+            inner = _outline(value, depth + 1) if depth < 1 else []
+            lines += [start, *inner] if inner else []
+        elif isinstance(value, list):
+            names = [each.get("key") or each.get("label") for each in value if type(each) is dict]
+            lines += [f"{start} {', '.join(map(str, names))}"] if any(names) else []
+        elif value not in (None, ""):
+            lines.append(f"{start} {value}")
+    return lines
+
+
+def _find_screenshots(episode: Episode) -> None:
+    folder = episode.run.folder
+    if not any((folder / paths.SCREENSHOTS).glob("*.png")):
+        return
+    last = 0
+    for step, request in enumerate(episode.requests, start=1):
+        first = None
+        if request is not None and _REQUEST_ID.fullmatch(request):
+            # Ours is named after a step's first request. BalatroLLM's steps have one each.
+            number = paths.request_number(request)
+            first, last = number if episode.run.imported else last + 1, number
+        if picture := picture_at(folder, paths.frame_path(step, first)):
+            episode.pictures[step - 1] = picture

@@ -1,0 +1,176 @@
+"""The site's data, made on demand from results that may still be growing."""
+
+import contextlib
+import functools
+import os
+import re
+import threading
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from longplay.dashboard import data
+from longplay.dashboard.boards import Json
+from longplay.dashboard.calls import prompt_chunks, replies_of
+from longplay.dashboard.catalog import Catalog
+from longplay.dashboard.curves import Curves
+from longplay.dashboard.episode import CHUNK, Episode, read_episode
+from longplay.dashboard.pictures import NoPictureError, Painter, game_for
+from longplay.dashboard.rows import play_of
+from longplay.records import paths
+from longplay.records.moves import picture_at
+from longplay.records.reader import read_results
+from longplay.records.results import Run
+
+# A killed run leaves no word of it. An episode that has been silent this long is not in play.
+_SILENCE_S = 900
+# Looking for changes may take this share of the time.
+_SHARE_OF_TIME = 0.2
+_MOST_OPEN_EPISODES = 4
+
+_EPISODE_FILE = re.compile(r"episodes/(?P<key>[0-9a-f]{16})/(?P<name>[a-z0-9-]+\.(json|png))")
+_NUMBERED = re.compile(r"(steps|replies|prompts)-([0-9]{1,9})\.json|(picture)-([0-9]{1,9})\.png")
+
+
+class _Moment:
+    """The results as they were at one look, and the files that have been made of them."""
+
+    def __init__(self, places: Sequence[Path], curves: Curves) -> None:
+        self.fingerprint = _fingerprint(places)
+        self.catalog = Catalog(read_results(filter(Path.exists, places)), places)
+        makers = data.result_files(self.catalog, curves, live=True)
+        self.files = {
+            name: functools.cache(lambda make=make: data.encoded(make()))
+            for name, make in makers.items()
+        }
+        self.open_ended = [
+            (row, run)
+            for row, run in self.catalog.episodes.values()
+            if not (run.stats or run.unfinished or run.imported)
+        ]
+
+
+class _Opened:
+    def __init__(self, run: Run) -> None:
+        self.written = _last_written(run)
+        self.episode: Episode = read_episode(run)
+        self.replies = functools.cache(lambda: replies_of(self.episode))
+
+
+class LiveData:
+    def __init__(self, places: Sequence[Path]) -> None:
+        self._places = places
+        self._curves, self._painter = Curves(), Painter()
+        self._moment = _Moment(places, self._curves)
+        self._looking, self._opening = threading.Lock(), threading.Lock()
+        self._next_look = 0.0
+        self._opened: dict[str, _Opened] = {}
+
+    def close(self) -> None:
+        self._painter.close()
+
+    def get(self, path: str) -> bytes | None:
+        """None if there is no such file. Raises NoPictureError."""
+        moment = self._moment
+        if path in ("status.json", "index.json"):
+            self._look_soon()
+        if path == "status.json":
+            return data.encoded({"revision": str(moment.fingerprint), "playing": _playing(moment)})
+        if path in moment.files:
+            return moment.files[path]()
+        if (found := _EPISODE_FILE.fullmatch(path)) and found["key"] in moment.catalog.episodes:
+            return self._episode_file(moment.catalog, found["key"], found["name"])
+        return None
+
+    def _look_soon(self) -> None:
+        """Only while a page is asking, and never keeping it waiting."""
+        if time.monotonic() >= self._next_look and self._looking.acquire(blocking=False):
+            threading.Thread(target=self._look, daemon=True).start()
+
+    def _look(self) -> None:
+        started = time.thread_time()
+        try:
+            if _fingerprint(self._places) != self._moment.fingerprint:
+                self._moment = _Moment(self._places, self._curves)
+        except OSError:
+            pass  # something was removed as it was read; the next look finds the rest
+        finally:
+            self._next_look = time.monotonic() + (time.thread_time() - started) / _SHARE_OF_TIME
+            self._looking.release()
+
+    def _episode_file(self, catalog: Catalog, key: str, name: str) -> bytes | None:
+        run = catalog.episodes[key][1]
+        if name.startswith("sent-") and name.endswith(".png"):
+            file = picture_at(run.folder, f"{paths.SCREENSHOTS}/{name.removeprefix('sent-')}")
+            return file.read_bytes() if file else None
+        opened = self._open(key, run)
+        episode = opened.episode
+        if name == "episode.json":
+            return data.encoded(data.outline_of(catalog, key, episode, _why_not_drawn(run)))
+        if not (found := _NUMBERED.fullmatch(name)):
+            return None
+        kind, number = found[1] or found[3], int(found[2] or found[4])
+        if kind == "picture":
+            if number in episode.pictures:
+                return episode.pictures[number].read_bytes()
+            return self._painter.picture(key, run, number) if number <= len(episode.steps) else None
+        if number >= episode.chunks:
+            return None
+        if kind == "steps":
+            return data.encoded(episode.chunk(number))
+        if kind == "replies":
+            return data.encoded(opened.replies()[number * CHUNK : (number + 1) * CHUNK])
+        return data.encoded(next(prompt_chunks(episode, number)).data())
+
+    def _open(self, key: str, run: Run) -> _Opened:
+        with self._opening:
+            opened = self._opened.pop(key, None)
+            if opened is None or opened.written != _last_written(run):
+                opened = _Opened(run)
+            self._opened[key] = opened
+            if len(self._opened) > _MOST_OPEN_EPISODES:
+                del self._opened[next(iter(self._opened))]
+            return opened
+
+
+def _why_not_drawn(run: Run) -> str | None:
+    try:
+        game_for(run).close()
+    except NoPictureError as error:
+        return str(error)
+    return None
+
+
+def _playing(moment: _Moment) -> list[Json]:
+    return [
+        play_of(run) | {"row": row, "silent_s": silent}
+        for row, run in moment.open_ended
+        if (silent := max(0.0, time.time() - _last_written(run)[0])) < _SILENCE_S
+    ]
+
+
+def _last_written(run: Run) -> tuple[float, int]:
+    """When its steps were, and how many bytes they have."""
+    for file in (run.folder / paths.GAMESTATES, run.folder):
+        with contextlib.suppress(OSError):
+            stat = file.stat()
+            return stat.st_mtime, stat.st_size
+    return 0.0, 0
+
+
+def _fingerprint(places: Sequence[Path]) -> int:
+    """Changes when a file comes or goes, as one does whenever an episode begins or ends."""
+    times: dict[tuple[int, int], int] = {}
+    waiting = list(map(str, places))
+    while waiting:
+        with contextlib.suppress(OSError):
+            stat = os.stat(place := waiting.pop())  # noqa: PTH116
+            if (stat.st_dev, stat.st_ino) not in times:
+                times[stat.st_dev, stat.st_ino] = stat.st_mtime_ns
+                with os.scandir(place) as entries:
+                    waiting += (e.path for e in entries if e.is_dir() and _may_hold_results(e.name))
+    return hash(frozenset(times.items()))
+
+
+def _may_hold_results(name: str) -> bool:
+    return name != paths.SCREENSHOTS and not name.startswith(".")

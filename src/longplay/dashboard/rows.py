@@ -1,0 +1,98 @@
+"""The data of one row's page, and its verdicts against other rows."""
+
+from collections import Counter
+from typing import Any
+
+import msgspec
+
+from longplay.analysis.comparison import pairs_of
+from longplay.analysis.rows import Entry
+from longplay.analysis.verdicts import verdict_of
+from longplay.dashboard.boards import Json, rules_of, standing_of
+from longplay.dashboard.catalog import Catalog, episode_key
+from longplay.records.json_files import DamagedError
+from longplay.records.playback import manifest_of
+from longplay.records.results import Run
+
+
+def row_of(catalog: Catalog, key: str) -> Json:
+    row, group = catalog.rows[key]
+    stats = [run.stats for run in group.runs if run.stats]
+    calls = ("successful", "failed", "error")
+    runs = sorted(group.runs, key=_order)
+    figures: Json = msgspec.to_builtins(row)
+    return (figures | standing_of(key, row)) | {
+        "rules": rules_of(row),
+        "manifest": _manifest(group.runs),
+        "settings": _settings(catalog.rows[key]),
+        "calls": {name: sum(getattr(each.calls, name) for each in stats) for name in calls},
+        "providers": dict(Counter(name for each in stats for name in each.providers).most_common()),
+        "plays": [play_of(run) for run in runs],
+    }
+
+
+def play_of(run: Run) -> Json:
+    """An episode as a line of a table. What is unknown is left out."""
+    config, stats = run.config, run.stats
+    line: Json = {
+        "key": episode_key(run),
+        "game": config.game,
+        "task": config.task,
+        "seed": run.known_seed,
+        "repeat": config.repeat,
+    }
+    if stats is None:
+        line["unfinished"] = run.unfinished.reason if run.unfinished else "no result yet"
+    else:
+        line |= {
+            "score": 100 * stats.progress,
+            "steps": stats.steps,
+            "ending": stats.finish_reason,
+            "invalid": stats.calls.error + stats.calls.failed,
+            "final_round": stats.final_round,
+            "at_least": [name for name, count in stats.unknown.items() if count] or None,
+        }
+        measures = ("input_tokens", "output_tokens", "total_cost", "time_ms")
+        line |= {name: stats.total.get(name) for name in measures}
+    return {name: value for name, value in line.items() if value is not None}
+
+
+def verdicts_of(catalog: Catalog, key: str, most: int | None) -> Json:
+    """What `longplay compare` says of this row and each other, taken two at a time.
+
+    With `most`, only against that many: its own board first, and the nearest in score first.
+    """
+    entry = catalog.rows[key]
+
+    def distance(other: str) -> tuple[bool, bool, float]:
+        a, b = entry.row, catalog.rows[other].row
+        shares_nothing = a.games.keys().isdisjoint(b.games)
+        return shares_nothing, a.field != b.field, abs((a.score or 0) - (b.score or 0))
+
+    others = sorted((other for other in catalog.rows if other != key), key=distance)[:most]
+    return {
+        other: msgspec.to_builtins(pair) | {"verdict": verdict_of(pair)}
+        for other in others
+        for pair in pairs_of([entry, catalog.rows[other]])
+    }
+
+
+def _order(run: Run) -> tuple[str, str, int, str, int]:
+    config, seed = run.config, str(run.known_seed or "")
+    return config.game, config.task, len(seed), seed, config.repeat
+
+
+def _manifest(runs: list[Run]) -> Json | None:
+    try:
+        return manifest_of(runs[-1]) if runs else None
+    except DamagedError:
+        return None
+
+
+def _settings(entry: Entry) -> dict[str, Any]:
+    """Only what differs from the protocol: the other options may hold addresses and paths."""
+    setup = entry.group.setup
+    settings = {**setup.model_settings.overrides, **setup.strategy_settings.overrides}
+    for game, each in entry.group.games.items():
+        settings |= {f"{game}.{k}": v for k, v in each.game_settings.overrides.items()}
+    return settings | setup.limits

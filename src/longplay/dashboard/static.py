@@ -1,0 +1,172 @@
+"""Writes the dashboard as static files."""
+
+import contextlib
+import json
+import os
+import shutil
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from longplay.core.atomic import write_atomically
+from longplay.core.errors import InputError
+from longplay.dashboard import data
+from longplay.dashboard.calls import prompt_chunks, replies_of
+from longplay.dashboard.catalog import Catalog
+from longplay.dashboard.curves import Curves
+from longplay.dashboard.episode import CHUNK, Episode, read_episode
+from longplay.dashboard.page import page_files
+from longplay.dashboard.pictures import NoPictureError, drawn, game_for, replay
+from longplay.records import paths
+from longplay.records.config import digest
+from longplay.records.moves import picture_at
+from longplay.records.results import Run, Stored
+
+_OUR_PAGE = b'<meta name="generator" content="Longplay">'
+# In the data folder, whose other files may then be replaced and removed.
+_OUR_DATA = "longplay-site.txt"
+_NOT_ASKED = "This site was written without --pictures, and the run kept no screenshot of this."
+
+
+def check_site(site: Path, benchmarks: Path) -> None:
+    """Refuses to write over anything that is not ours."""
+    if site.exists() and not site.is_dir():
+        raise InputError(f"{site} is a file. Name a folder for the site.")
+    page = site / "index.html"
+    is_ours = page.is_file() and _OUR_PAGE in page.read_bytes()
+    foreign = [] if is_ours else [site / name for name in page_files() if (site / name).exists()]
+    for folder in (benchmarks / data.FOLDER, _data_in(site)):
+        if folder.resolve() in (site.resolve(), *site.resolve().parents):
+            raise InputError(f"{folder} is for the site's data. Name another folder for the site.")
+        if folder.is_dir() and any(folder.iterdir()) and not (folder / _OUR_DATA).exists():
+            foreign.append(folder)
+    if foreign:
+        raise InputError(f"{foreign[0]} is not Longplay's. Move it, or name another folder.")
+    if (link := _data_in(site).parent).is_symlink() and not link.exists():
+        raise InputError(f"{link} is a link that leads nowhere. Remove it.")
+
+
+def write_site(
+    stored: Stored, places: Sequence[Path], site: Path, benchmarks: Path, *, pictures: bool = False
+) -> list[str]:
+    """Puts the data in `benchmarks`, and the page with that data in `site`.
+
+    Episodes that have not changed since the last time are left as they are. Returns the reasons
+    why some could not be read in full or drawn.
+    """
+    check_site(site, benchmarks)
+    catalog, folder = Catalog(stored, places), benchmarks / data.FOLDER
+    _write(folder / _OUR_DATA, b"The dashboard's data. `longplay bench --site` replaces it all.\n")
+    problems = [
+        problem
+        for key in catalog.episodes
+        for problem in _keep_episode(catalog, key, folder / "episodes" / key, pictures)
+    ]
+    files = data.result_files(catalog, Curves(), live=False)
+    # The index comes last, so that it never names a file that is not there yet.
+    for name, content in reversed(files.items()):
+        _write(folder / name, data.encoded(content()))
+    _remove(each for each in folder.glob("episodes/*") if each.name not in catalog.episodes)
+    _remove(f for f in folder.glob("*/*.json") if f.relative_to(folder).as_posix() not in files)
+    for name, path in page_files().items():
+        _write(site / name, path.read_bytes())
+    if _data_in(site).resolve() != folder.resolve():
+        _mirror(folder, _data_in(site))
+    return list(dict.fromkeys(problems))
+
+
+def _data_in(site: Path) -> Path:
+    return site / "data" / "benchmarks" / data.FOLDER
+
+
+def _keep_episode(catalog: Catalog, key: str, folder: Path, pictures: bool) -> list[str]:
+    row, run = catalog.episodes[key]
+    stamp = digest([data.FORMAT, CHUNK, row, pictures, _file_sizes(run)])[:16]
+    with contextlib.suppress(OSError, ValueError, KeyError):
+        if json.loads((folder / "episode.json").read_bytes())["stamp"] == stamp:
+            return []
+    _remove([folder])
+    folder.mkdir(parents=True)
+    episode = read_episode(run)
+
+    def put(name: str, content: bytes) -> None:
+        (folder / name).write_bytes(content)
+
+    _write_chunks(episode, put)
+    for position, file in episode.pictures.items():
+        put(f"picture-{position}.png", file.read_bytes())
+    problems = [episode.damage] if episode.damage else []
+    try:
+        game_for(run).close()
+    except NoPictureError as error:
+        not_drawn: str | None = str(error)
+    else:
+        not_drawn = _draw(episode, put) if pictures else _NOT_ASKED
+        problems += [f"{run.folder}: {not_drawn}"] if pictures and not_drawn else []
+    outline = data.outline_of(catalog, key, episode, not_drawn)
+    # Without a stamp it is written again next time, and its problem is told again.
+    _write(folder / "episode.json", data.encoded(outline | ({} if problems else {"stamp": stamp})))
+    return problems
+
+
+def _file_sizes(run: Run) -> list[tuple[str, int, int]]:
+    """Enough to tell that an episode's record has changed."""
+    own = run.imported.file.stem if run.imported and run.imported.submission else ""
+    with contextlib.suppress(OSError), os.scandir(run.folder) as entries:
+        files = ((each.name, each.stat()) for each in entries if each.name.startswith(own))
+        return sorted((name, stat.st_size, stat.st_mtime_ns) for name, stat in files)
+    return []
+
+
+def _write_chunks(episode: Episode, put: Callable[[str, bytes], None]) -> None:
+    for number in range(episode.chunks):
+        put(f"steps-{number}.json", data.encoded(episode.chunk(number)))
+    if not any(episode.requests):
+        return
+    replies, sent = replies_of(episode), set()
+    for number, prompts in enumerate(prompt_chunks(episode)):
+        put(f"replies-{number}.json", data.encoded(replies[number * CHUNK : (number + 1) * CHUNK]))
+        put(f"prompts-{number}.json", data.encoded(prompts.data()))
+        sent |= prompts.pictures
+    for name in sent:
+        if file := picture_at(episode.run.folder, f"{paths.SCREENSHOTS}/{name}"):
+            put(f"sent-{name}", file.read_bytes())
+
+
+def _draw(episode: Episode, put: Callable[[str, bytes], None]) -> str | None:
+    """Returns why it could not."""
+    try:
+        for position, game in enumerate(replay(episode.run)):
+            if position not in episode.pictures:
+                put(f"picture-{position}.png", drawn(game))
+    except NoPictureError as error:
+        return str(error)
+    return None
+
+
+def _write(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, content, durable=False)
+
+
+def _remove(places: Iterable[Path]) -> None:
+    for place in list(places):
+        if place.is_dir() and not place.is_symlink():
+            shutil.rmtree(place)
+        else:
+            place.unlink(missing_ok=True)
+
+
+def _mirror(source: Path, target: Path) -> None:
+    """By hard links where it can: they take no room, and unlike a symlink survive an upload."""
+
+    def link(original: str, copy: str) -> None:
+        try:
+            os.link(original, copy)
+        except OSError:
+            shutil.copyfile(original, copy)
+
+    draft = target.with_name(f".{target.name}.tmp")
+    _remove([draft])
+    shutil.copytree(source, draft, copy_function=link)
+    _remove([target])
+    draft.rename(target)
