@@ -4,7 +4,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 # These games have native code, which not every platform can install.
 NATIVE_GAMES := minihack nethack textworld
 
-.PHONY: demo test lint install constraints
+.PHONY: demo test lint install docs constraints
 
 demo: .venv/core.stamp
 	$(BIN)/longplay demo
@@ -21,9 +21,13 @@ lint: .venv/dev.stamp
 install: .venv/core.stamp
 	$(INSTALL) '.[all]'
 
-# After changing the dependencies in pyproject.toml. It needs uv.
+# After changing a command's flags or their help.
+docs: .venv/dev.stamp
+	$(BIN)/python -c 'from tests.support.reference import reference; print(reference(), end="")' > docs/commands.md
+
+# After changing the dependencies in pyproject.toml.
 constraints:
-	uv pip compile pyproject.toml --quiet --universal --all-extras --python-version 3.11 \
+	$(BIN)/uv pip compile pyproject.toml --quiet --universal --all-extras --python-version 3.11 \
 		--no-annotate --no-header --output-file constraints.txt
 
 $(BIN)/python:

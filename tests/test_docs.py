@@ -11,9 +11,10 @@ import pytest
 from longplay.cli.main import app
 from longplay.runner.planning.plan import read_plan
 from longplay.runner.planning.pricing import price_list
+from tests.support.reference import reference
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def blocks(language):
@@ -41,6 +42,10 @@ def test_a_yaml_example_is_read(text, here):
         assert price_list("example.yaml")
     else:
         assert read_plan("example.yaml", {}) != read_plan(None, {})
+
+
+def test_the_command_reference_is_up_to_date():
+    assert (ROOT / "docs/commands.md").read_text() == reference(), "run: make docs"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

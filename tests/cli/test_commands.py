@@ -119,13 +119,22 @@ def test_list(arguments, pattern, command):
     assert re.search(pattern, command("list", *arguments).out)
 
 
+def test_completion_is_installed_into_bash(here):
+    env = os.environ | {"HOME": str(here), "XDG_DATA_HOME": str(here / "data")}
+    assert start("--install-completion", "--shell=bash", env=env).wait() == 0
+    (script,) = [path for path in here.rglob("longplay*") if path.is_file()]
+    press_tab = "COMP_WORDS=(longplay run --dry); COMP_CWORD=2; _longplay; echo $COMPREPLY"
+    shell = ["bash", "-c", f'source "$0"; {press_tab}', script]
+    assert subprocess.run(shell, capture_output=True, text=True).stdout == "--dry-run\n"
+
+
 def test_listing_and_help_import_nothing_heavy(here):
     for arguments in (["list"], ["--help"]):
         process = [sys.executable, "-X", "importtime", *COMMAND[1:], *arguments]
         imports = subprocess.run(process, capture_output=True, text=True, check=True).stderr
         modules = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
         assert "longplay.cli.main" in modules
-        assert not modules & {"numpy", "aiohttp", "PIL", "gymnasium", "tokenizers", "jinja2"}
+        assert not modules & {"numpy", "aiohttp", "PIL", "gymnasium", "tokenizers", "scipy", "openai"}
 
 
 def test_an_installed_package_adds_a_game_and_a_broken_one_spoils_nothing(here):

@@ -6,5 +6,5 @@ models:
 tasks: [env/goto_win, RED/WHITE]
 strategy: naive
 episodes: 2
-max_steps: 8
+max_steps: 12
 screenshots: true

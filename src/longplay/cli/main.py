@@ -22,6 +22,7 @@ app.command(listing.list_, name="list")
 app.command(demo.demo)
 app.command(check.check)
 app.command(serve.serve)
+app.register_install_completion_command()
 
 
 def main() -> None:

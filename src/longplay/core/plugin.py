@@ -4,7 +4,7 @@ import importlib.metadata
 import importlib.util
 import sys
 from abc import ABC
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -15,6 +15,8 @@ from longplay.core.options import by_field, read_options
 from longplay.core.prompts import Prompts, template_files
 from longplay.core.protocols import ByProtocol, values_under
 from longplay.core.text_files import read_text
+
+_PIP = "pip install"
 
 
 class Plugin(ABC):
@@ -40,12 +42,11 @@ class Plugin(ABC):
         missing = [module for module in cls.requires if not _is_installed(module)]
         if not missing:
             return None
-        return f'pip install "{cls.install}"' if cls.install else f"pip install {' '.join(missing)}"
+        return f'{_PIP} "{cls.install}"' if cls.install else f"{_PIP} {' '.join(missing)}"
 
     @classmethod
     def check_installed(cls) -> None:
-        if command := cls.install_command():
-            raise InputError(f"{cls.name} needs packages that are not installed. Run: {command}")
+        check_all_installed([cls])
 
     @classmethod
     def package_versions(cls) -> dict[str, str]:
@@ -80,6 +81,14 @@ class Configurable(Plugin):
     def own_prompts(cls) -> Prompts:
         files = cls.prompt_files()
         return Prompts(cls.name, {name: read_text(path) for name, path in files.items()})
+
+
+def check_all_installed(plugins: Iterable[type[Plugin]]) -> None:
+    """Names all that is missing at once, with one command to install it."""
+    commands = {cls.name: command for cls in plugins if (command := cls.install_command())}
+    if commands:
+        packages = "".join(command.removeprefix(_PIP) for command in commands.values())
+        raise InputError(f"Packages are missing for {', '.join(commands)}. Run: {_PIP}{packages}")
 
 
 def _is_installed(module: str) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from longplay.core.errors import InputError, unknown
 from longplay.core.game import Game, Seed
+from longplay.core.plugin import check_all_installed
 from longplay.core.registry import GAMES, Found
 from longplay.runner.planning.plan import Plan
 
@@ -37,6 +38,7 @@ def select(plan: Plan) -> list[Selected]:
         if name in chosen or name in named or not plan.tasks:
             episodes = _episodes(plan, game.cls)
             selected.append(Selected(game, chosen.get(name, tasks), episodes))
+    check_all_installed(each.game.cls for each in selected)
     return selected
 
 

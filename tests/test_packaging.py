@@ -1,0 +1,100 @@
+"""Longplay installs into an empty environment, outside the checkout, and its demo runs there."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from longplay.cli.main import app
+from tests.support.runs import folders, read
+
+ROOT = Path(__file__).parents[1]
+NEWEST_PYTHON = Path(os.environ.get("NEWEST_PYTHON", ROOT / ".tools/python/bin/python"))
+UV = [sys.executable, "-m", "uv", "--quiet"]
+
+
+def run(*command, **options):
+    ended = subprocess.run(command, capture_output=True, text=True, **options)
+    assert ended.returncode == 0, ended.stderr
+    return ended.stdout
+
+
+@pytest.fixture
+def source(here):
+    """A git repository of what a build needs."""
+    shutil.copytree(ROOT / "src", here / "source/src", ignore=shutil.ignore_patterns("*.pyc"))
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
+        shutil.copy(ROOT / name, here / "source")
+    git = ["git", "-C", "source", "-c", "user.name=test", "-c", "user.email=test@localhost"]
+    for command in ("init", "add --all", "commit --no-gpg-sign --message test"):
+        run(*git, *command.split())
+    return here / "source"
+
+
+def install_and_run_the_demo(python, package):
+    run(*UV, "venv", "--python", python, "env")
+    # Wheels only, which shows that the core needs no compiler.
+    options = ["--python=env", "--only-binary=:all:", "--no-binary=longplay", "--compile-bytecode"]
+    if str(package).endswith(".whl"):
+        options.remove("--no-binary=longplay")
+    run(*UV, "pip", "install", *options, "--constraints", ROOT / "constraints.txt", package)
+    shutil.rmtree("source")
+
+    leaderboard = run("env/bin/longplay", "demo")
+    assert re.search(r"SmolLM2-135M-Instruct \(constrained\) .* 4/4 ", leaderboard)
+    assert "balatro" in leaderboard
+    by_model = [folder for folder in folders() if "SmolLM2" in folder.parent.name]
+    assert len(by_model) == 4
+    for folder in by_model:
+        request, response = (read(folder, f"{name}.jsonl")[0] for name in ("requests", "responses"))
+        reply = response["response"]["body"]
+        assert "Current Observation" in json.dumps(request["body"]["messages"])
+        assert reply["usage"]["prompt_tokens"] > 100
+        assert (
+            reply["choices"][0]["message"]["content"]
+            == read(folder, "gamestates.jsonl")[1]["action"]
+        )
+
+
+@pytest.mark.slow
+def test_the_wheel_on_the_newest_python(source):
+    if not NEWEST_PYTHON.exists():
+        pytest.skip("set NEWEST_PYTHON to the newest Python")
+    run(*UV, "build", "--out-dir=dist", source)
+    install_and_run_the_demo(NEWEST_PYTHON, *Path("dist").glob("*.whl"))
+
+    (installed,) = Path("env").glob("lib/*/site-packages/longplay")
+    files = [path for path in (ROOT / "src/longplay").rglob("*.*") if path.suffix != ".pyc"]
+    assert [
+        f for f in files if not (installed / f.relative_to(ROOT / "src/longplay")).exists()
+    ] == []
+    suite = ["env/bin/longplay", "run", "--suite=balrog"]
+    ended = subprocess.run(suite, capture_output=True, text=True)
+    assert ended.returncode == 2
+    assert 'pip install "longplay[babyai]" "longplay[crafter]"' in ended.stderr
+
+
+@pytest.mark.slow
+def test_a_git_url(source):
+    install_and_run_the_demo(sys.executable, f"git+{source.as_uri()}")
+
+
+def test_the_container_files_name_what_exists():
+    dockerfile = (ROOT / "Dockerfile").read_text()
+    copied = [
+        name
+        for line in re.findall(r"^COPY (?!--)(.*) \S+$", dockerfile, re.M)
+        for name in line.split()
+    ]
+    assert "src" in copied
+    assert [name for name in copied if not (ROOT / name).exists()] == []
+    services = yaml.safe_load((ROOT / "compose.yaml").read_text())["services"]
+    _, flags, _ = app.parse_args(services["longplay"]["command"], exit_on_error=False)
+    assert flags.arguments["base_url"] == "http://vllm:8000/v1"
+    assert flags.arguments["model"] == [f"vllm/{services['vllm']['command'][0]}"]
