@@ -12,6 +12,7 @@ import longplay
 GAMES = {
     "babaisai": ("env/two_room-break_stop-make_win", 100, None),
     "babyai": ("BabyAI-MixedTrainLocal-v0/putnext", 100, 0.15),
+    "balatro": ("RED/WHITE", 30, None),
     "crafter": ("default", 10, 0.4),
     "textworld": ("the_cooking_game", 3, 4.3),
     "minihack": ("MiniHack-MazeWalk-15x15-v0", 30, 0.16),

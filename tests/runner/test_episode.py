@@ -145,6 +145,6 @@ def test_the_expert_is_labelled_and_leaves_out_games_without_one(command):
     games = ["--game", plugin("Walk"), "--game", plugin("Stroll")]
     ended = command("run", "--model", "baseline/expert", *games)
     assert ended.status == 0
-    assert "baseline/expert (sees the true state)" in ended.out
+    assert "baseline/expert (may see the true state)" in ended.out
     assert "There is no expert for stroll" in ended.err
     assert len(folders()) == 2

@@ -24,7 +24,7 @@ class Baseline(Model):
             raise unknown("model", f"{self.name}/{model_name}", known)
         super().__init__(model_name, connection)
         self._is_expert = model_name == "expert"
-        self.caveat = "sees the true state" if self._is_expert else ""
+        self.caveat = "may see the true state" if self._is_expert else ""
 
     def can_play(self, has_expert: bool) -> bool:
         return has_expert or not self._is_expert

@@ -64,9 +64,10 @@ class Rehearsal:
 
 
 def rehearsals(assignments: Iterable[Assignment]) -> dict[tuple[str, str], Rehearsal]:
-    """By strategy and game, on the first task. Those that cannot be played now are left out."""
+    """By strategy and game, on one task. Those that cannot be played now are left out."""
     firsts: dict[tuple[str, str], Assignment] = {}
-    for assignment in assignments:
+    # A task of the quick suite is the least likely to need a download.
+    for assignment in sorted(assignments, key=_is_quick, reverse=True):
         firsts.setdefault((assignment.planned.strategy, assignment.planned.game), assignment)
     done = {}
     for key, assignment in firsts.items():
@@ -74,6 +75,10 @@ def rehearsals(assignments: Iterable[Assignment]) -> dict[tuple[str, str], Rehea
         if concurrent.futures.wait([rehearsing], _PATIENCE_S).done and not rehearsing.exception():
             done[key] = rehearsing.result()
     return done
+
+
+def _is_quick(assignment: Assignment) -> bool:
+    return assignment.planned.task in assignment.game.cls.suites.get("quick", ())
 
 
 def _rehearse(assignment: Assignment) -> Rehearsal:
