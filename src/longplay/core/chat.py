@@ -174,10 +174,12 @@ def read_usage(usage: Any, inputs: str = "prompt", outputs: str = "completion") 
 def dig(value: Any, *path: str | int) -> Any:
     """The item at `path` in untrusted JSON, or None if any step of the way is missing."""
     for key in path:
-        if isinstance(key, str):
-            value = value.get(key) if isinstance(value, dict) else None
+        if isinstance(value, dict):
+            value = value.get(key)
+        elif isinstance(value, list) and isinstance(key, int) and len(value) > key:
+            value = value[key]
         else:
-            value = value[key] if isinstance(value, list) and len(value) > key else None
+            return None
     return value
 
 

@@ -1,7 +1,5 @@
 """The window of recent observations and actions that a model is shown."""
 
-import itertools
-import operator
 from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -116,7 +114,7 @@ class History:
         lengths = {0, self._lasted, lasting}
         self._lasted, fixed = lasting, _count_parts(opening)
         return Request(
-            _merged(messages) if self._options.alternate_roles else messages,
+            merged(messages) if self._options.alternate_roles else messages,
             reused_parts=[fixed + _count_parts(shown[:length]) for length in sorted(lengths)],
         )
 
@@ -132,10 +130,10 @@ class History:
     def _past(self, event: _Seen | _Said, window: _Window) -> Message:
         if isinstance(event, _Said):
             return event.in_full if window.turns_taken <= event.in_full_until else event.message
-        shows = window.shows(event)
-        if shows not in event.messages:
-            event.messages[shows] = self._message(event, window, None)
-        return event.messages[shows]
+        message = event.messages.get(shows := window.shows(event))
+        if message is None:
+            message = event.messages[shows] = self._message(event, window, None)
+        return message
 
     def _message(self, seen: _Seen, window: _Window, question: str | None) -> Message:
         has_text, has_picture = window.shows(seen)
@@ -154,18 +152,16 @@ class History:
 
 
 def _count_parts(messages: Iterable[Message]) -> int:
-    return sum(len(message.parts) for message in messages)
+    return sum([1 if isinstance(each.content, str) else len(each.content) for each in messages])
 
 
-def _merged(messages: Iterable[Message]) -> list[Message]:
+def merged(messages: Iterable[Message]) -> list[Message]:
     """Texts stay separate parts, as a cache breakpoint can stand only at the end of one."""
-    merged = []
-    for role, neighbours in itertools.groupby(messages, operator.attrgetter("role")):
-        first, *others = neighbours
-        later = [
-            f"\n\n{part}" if isinstance(part, str) else part
-            for message in others
-            for part in message.parts
-        ]
-        merged.append(Message(role, (*first.parts, *later)) if later else first)
+    merged: list[Message] = []
+    for message in messages:
+        if merged and merged[-1].role == message.role:
+            later = (f"\n\n{part}" if isinstance(part, str) else part for part in message.parts)
+            merged[-1] = Message(message.role, (*merged[-1].parts, *later))
+        else:
+            merged.append(message)
     return merged

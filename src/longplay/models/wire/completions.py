@@ -20,7 +20,7 @@ def body(model: str, request: Request) -> Json:
     plain = msgspec.structs.replace(request, sampling=Sampling())
     sent = chat.request_body(model, plain, lambda picture: picture.data_url)
     for message, written in zip(request.messages, sent["messages"], strict=True):
-        if native := chat.dig(message.native, "choices", 0, "message"):
+        if message.native and (native := chat.dig(message.native, "choices", 0, "message")):
             written |= given(**{name: chat.dig(native, name) for name in _REASONING_FIELDS})
     sampling = request.sampling
     return sent | given(
