@@ -64,6 +64,8 @@ def balatro(rng: random.Random) -> list[Task]:
 class Game(NamedTuple):
     draw: Callable[[random.Random], list[Task]]
     seeds: int
+    # The share of plays that are decided by their seed's luck, which is the same in every task.
+    alike: float = 0.0
 
 
 SUITE = {
@@ -77,6 +79,7 @@ SUITE = {
 CASES = {name: [game] for name, game in SUITE.items()} | {
     "Skewed, 5 (Balatro)": [Game(balatro, 5)],
     "Binary and very rare, 40 tasks of 3": [Game(binary(40, 0.02, 1), 3)],
+    "Binary, 40 tasks of 3 that share luck": [Game(binary(40, 6, 2), 3, alike=0.2)],
     "Binary, 5": [Game(binary(1, 1, 1), 5)],
     "Very skewed, 5": [Game(lambda rng: [tail(rng.uniform(0.01, 0.1), 8)], 5)],
     "The six games together": list(SUITE.values()),
@@ -89,15 +92,17 @@ def play(
     rng: random.Random, case: list[Game], player: Player, worlds: str | None, first_seed: int = 0
 ) -> list[Sample]:
     """With `worlds`, half of all plays are decided by their seed's luck, which everyone shares."""
-    shared = random.Random(worlds)
+    shared = random.Random(worlds) if worlds else rng
+    in_every_task = [shared.random() for _ in range(max(game.seeds for game in case))]
 
-    def unit(task: Task) -> Unit:
-        of_seed, own = shared.random(), rng.random()
-        return Unit(task.progress(of_seed if worlds and rng.random() < 0.5 else own))
+    def unit(game: Game, task: Task, seed: int) -> Unit:
+        in_this_task, own = shared.random(), rng.random()
+        luck = in_this_task if worlds and rng.random() < 0.5 else own
+        return Unit(task.progress(in_every_task[seed] if rng.random() < game.alike else luck))
 
     return [
         {
-            str(number): {first_seed + seed: unit(task) for seed in range(game.seeds)}
+            str(number): {first_seed + seed: unit(game, task, seed) for seed in range(game.seeds)}
             for number, task in enumerate(tasks)
         }
         for game, tasks in zip(case, player, strict=True)

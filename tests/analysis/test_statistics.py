@@ -15,8 +15,8 @@ from tests.support.golden import REPOSITORY
 simulation = runpy.run_path(str(REPOSITORY / "perf/statistics_check.py"))
 CASES = simulation["CASES"]
 QUICK = ["Binary, 5 tasks of 10 (BabyAI)", "Skewed with zeros, 5 (NetHack)", "Skewed, 5 (Balatro)"]
-# docs/scores.md gives its shortfall.
-KNOWN_TO_FALL_SHORT = "Very skewed, 5"
+# These fall short of 95%, as docs/scores.md says.
+COVERAGE = {"Very skewed, 5": 0.81, "Binary, 40 tasks of 3 that share luck": 0.93}
 
 
 def sample(*tasks):
@@ -33,8 +33,9 @@ def allowance(trials):
 )
 def test_intervals_cover_and_equal_players_are_not_told_apart(name):
     trials = 500
-    if name != KNOWN_TO_FALL_SHORT:
-        assert simulation["coverage"](CASES[name], trials) > 0.95 - allowance(trials)
+    assert simulation["coverage"](CASES[name], trials) > COVERAGE.get(name, 0.95) - allowance(
+        trials
+    )
     for paired in (True, False):
         assert simulation["false_claims"](CASES[name], trials, 2, paired) < 0.05 + allowance(trials)
 
@@ -64,9 +65,16 @@ def test_the_closed_form_is_students_quantile(freedom):
 
 
 def test_differences_between_tasks_are_not_taken_for_noise():
-    easy, hard = [1] * 19 + [0], [0] * 19 + [1]
+    easy, hard = [0] + [1] * 19, [0] * 19 + [1]
     stratified, pooled = spread_of(sample(easy, hard)), spread_of(sample(easy + hard))
     assert stratified.variance < 0.3 * pooled.variance
+
+
+def test_tasks_that_share_a_seeds_luck_count_as_one():
+    values = [0, 0.25, 1, 1]
+    assert spread_of(sample(*[values] * 5)).variance == pytest.approx(
+        spread_of(sample(values)).variance
+    )
 
 
 def test_one_seed_a_task_gives_the_unstratified_variance():

@@ -52,9 +52,9 @@ def contrast_of(first: Sample, second: Sample) -> Contrast:
         for sample in (first, second)
     )
     gaps = {t: {s: Unit(first[t][s].value - second[t][s].value) for s in shared[t]} for t in shared}
+    paired = spread_of(gaps, by_seed_too=False)  # a seed's luck is gone from the differences
     # What might have gone unseen is judged by the range of the scores, not of their differences.
-    paired = spread_of(gaps)._replace(low=min(a.low, b.low), high=max(a.high, b.high))
-    return Contrast(a, b, paired)
+    return Contrast(a, b, paired._replace(low=min(a.low, b.low), high=max(a.high, b.high)))
 
 
 def tested(games: Sequence[Contrast]) -> Test:

@@ -61,11 +61,14 @@ def count_seeds(runs: Iterable[Run]) -> int | None:
     return None if any(seed is None for _, seed in seeds) else len(seeds)
 
 
-def spread_of(sample: Sample) -> Spread:
+def spread_of(sample: Sample, *, by_seed_too: bool = True) -> Spread:
     """Tasks are strata: they are fixed, so only the variation within each counts in full.
 
     A few seeds can agree by luck, so a task of n seeds also gets 1/n of its distance from the
     game's mean as variance. With one seed a task, that is the usual unstratified variance.
+
+    A seed can be lucky in many tasks at once. With `by_seed_too`, the variance is at least that
+    of the seeds' totals.
     """
     units = [unit for seeds in sample.values() for unit in seeds.values()]
     count, weight, mean = len(units), sum(unit.weight for unit in units), _mean(units)
@@ -81,6 +84,9 @@ def spread_of(sample: Sample) -> Spread:
         freedom = max(1, size - 1)
         squares = within * size / freedom + between / size * count / (count - 1)
         parts.append((squares / weight**2, float(freedom)))
+    if by_seed_too and len(sample) > 1:
+        excess = _squares_by_seed(sample) / weight**2 - sum(variance for variance, _ in parts)
+        parts.append((max(0.0, excess), max(freedom for _, freedom in parts)))
     variance, pooled_freedom = summed(parts)
     return Spread(mean, variance, min(pooled_freedom, count - 1), count, low, high)
 
@@ -99,6 +105,15 @@ def summed(parts: Sequence[tuple[float, float]]) -> tuple[float, float]:
     if not total:
         return 0.0, sum(freedom for _, freedom in parts)
     return total, 1 / math.fsum((variance / total) ** 2 / freedom for variance, freedom in parts)
+
+
+def _squares_by_seed(sample: Sample) -> float:
+    totals: dict[Hashable, float] = defaultdict(float)
+    for seeds in sample.values():
+        centre, scale = _mean(seeds.values()), math.sqrt(len(seeds) / max(1, len(seeds) - 1))
+        for seed, unit in seeds.items():
+            totals[seed] += scale * unit.weight * (unit.value - centre)
+    return math.fsum(total**2 for total in totals.values())
 
 
 def _mean(units: Iterable[Unit]) -> float:
