@@ -4,7 +4,7 @@ import importlib.metadata
 
 from cyclopts import App, Parameter
 
-from longplay.cli import check, compare, demo, listing, report, run, serve
+from longplay.cli import bench, check, compare, demo, export, listing, report, run, serve, verify
 from longplay.cli.exits import run_and_exit
 
 app = App(
@@ -18,6 +18,9 @@ app = App(
 app.command(run.run)
 app.command(report.report)
 app.command(compare.compare)
+app.command(bench.bench)
+app.command(verify.verify)
+app.command(export.export)
 app.command(listing.list_, name="list")
 app.command(demo.demo)
 app.command(check.check)

@@ -1,4 +1,7 @@
-"""Replaying an episode's actions, which needs only the game. A worker replays replies too."""
+"""Replaying an episode's actions, which needs only the game.
+
+A worker replays replies too, to resume; and `audit` runs a worker's loop to verify.
+"""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,7 +17,9 @@ from longplay.records.run_folder import RunFolder
 
 def positions(game: Game, seed: Seed, folder: Path) -> Iterator[StepLine]:
     """Yields each recorded step while `game` is in the position that it was played from."""
-    for line in Journal(folder / paths.GAMESTATES, StepLine):
+    for number, line in enumerate(Journal(folder / paths.GAMESTATES, StepLine)):
+        if line.step != number or (line.action is None) != (number == 0):
+            raise DivergedError(f"{paths.GAMESTATES} has no line for step {number}")
         if line.action is None:
             step = Step(game.reset(seed))
         else:

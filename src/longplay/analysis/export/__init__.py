@@ -1,0 +1,1 @@
+"""Results in other programs' formats: tables, chats for fine-tuning, and BALROG's tree."""

@@ -1,0 +1,96 @@
+"""One episode as BALROG's JSON and CSV."""
+
+import csv
+import shutil
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from longplay.analysis.export.formats import inert
+from longplay.analysis.turns import refuse_links
+from longplay.records.config import Config
+from longplay.records.json_files import DamagedError, read_json
+from longplay.records.moves import Move
+from longplay.records.playback import moves_of
+from longplay.records.results import Origin, Run
+
+Json = dict[str, Any]
+
+_HEADING = ("Step", "Action", "Reasoning", "Observation", "Reward", "Done")
+# Readers of these files know an invalid move by how this begins and ends.
+_FEEDBACK = "\n\nYour previous output was not an action. Defaulted to action: {}\n\nObservation:\n"
+_AGENT_KEYS = {
+    "history": "max_text_history",
+    "images": "max_image_history",
+    "reasoning_history": "max_cot_history",
+    "example_messages": "max_icl_history",
+}
+_OWN_KEYS = ("done", "seed", "input_tokens", "output_tokens")
+
+
+def sections_of(config: Config) -> Json:
+    """`agent` and `client`. The server's address is nobody else's business."""
+    options = config.strategy_settings.options
+    provider, _, name = config.model.partition("/")
+    agent = {theirs: options[ours] for ours, theirs in _AGENT_KEYS.items() if ours in options}
+    return {
+        "agent": {"type": config.strategy, **agent},
+        "client": {
+            "client_name": provider,
+            "model_id": name,
+            "base_url": None,
+            "generate_kwargs": {"temperature": None, **config.model_settings.options},
+        },
+    }
+
+
+def write_episode(run: Run, table: Path, sections: Json | None, problems: list[str]) -> Json:
+    """Writes the CSV, if the steps are known, and returns the JSON. The score needs no steps."""
+    assert run.stats is not None
+    if run.imported and run.origin is Origin.BALROG:
+        refuse_links(run)
+        if (source := run.imported.file.with_suffix(".csv")).is_file():
+            shutil.copyfile(source, table)
+        return read_json(run.imported.file, dict[str, Any])
+    stats, config = run.stats, run.config
+    played: Counter[str] = Counter()
+    invalid: list[str] = []
+    # BALROG says nothing if its own limit of steps, and not the game, ended the episode.
+    is_done = stats.completed or stats.finish_reason == "bad_moves"
+    is_done |= stats.finish_reason == "step_limit" and stats.steps != config.max_steps
+    with table.open("w", encoding="utf-8", errors="replace", newline="") as text:
+        writer = csv.writer(text, escapechar="\u02d8")
+        writer.writerow(_HEADING)
+        for number, move in enumerate(_moves(run, problems)):
+            action, seen = move.action or "", move.observation.text if move.observation else ""
+            played[move.fallback or action] += 1
+            invalid += [action] * (move.accepted is False)
+            feedback = _FEEDBACK.format(move.fallback) if move.fallback else ""
+            # A lone sign is a key in NetHack, and no formula.
+            said = [each if len(each) == 1 else inert(each) for each in (action, move.reasoning)]
+            is_last = is_done and number + 1 == stats.steps
+            writer.writerow([number, *said, feedback + seen, move.reward, is_last])
+    tokens = {name: stats.total.get(name) for name in ("input_tokens", "output_tokens")}
+    content = {
+        "task": config.task,
+        "action_frequency": played,
+        **{name: round(count) for name, count in tokens.items() if count is not None},
+        **({"done": True} if is_done else {}),
+        "episode_return": stats.episode_return,
+        "num_steps": stats.steps,
+        "failed_candidates": invalid,
+        "progression": stats.progress,
+        "process_num": None,
+        "seed": config.seed,
+        **(sections or sections_of(config)),
+    }
+    return content | {k: v for k, v in stats.details.items() if k not in (*content, *_OWN_KEYS)}
+
+
+def _moves(run: Run, problems: list[str]) -> Iterator[Move]:
+    try:
+        refuse_links(run)
+        yield from (m for m in moves_of(run) if m.action is not None and not m.automatic)
+    except DamagedError as error:
+        problems.append(str(error))

@@ -1,0 +1,150 @@
+"""A line for each episode, or for each step. What was not recorded is empty, and never zero."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+
+import msgspec
+
+from longplay.analysis.export.formats import Columns, Record
+from longplay.analysis.rows import Entry
+from longplay.analysis.turns import turns_of
+from longplay.records.json_files import DamagedError
+from longplay.records.moves import Exchange, Move
+from longplay.records.results import Origin, Run
+from longplay.records.stats import MEASURES
+
+_WHOSE: Columns = {
+    **dict.fromkeys(("row", "model", "label", "strategy", "protocol", "version", "origin"), str),
+    **dict.fromkeys(("game", "task", "seed", "episode", "run"), str),
+    "repeat": int,
+    "finished": bool,
+}
+_USAGE: Columns = {name: float if name.endswith("cost") else int for name in MEASURES}
+_REPLY_FAULTS = ("empty", "cut_off", "blocked")
+
+EPISODE_COLUMNS: Columns = {
+    **_WHOSE,
+    **dict.fromkeys(("date", "finish_reason", "unfinished_reason"), str),
+    "progress": float,
+    "won": bool,
+    "episode_return": float,
+    **dict.fromkeys(("final_round", "steps", "invalid_steps", "replies"), int),
+    **{f"{fault}_replies": int for fault in _REPLY_FAULTS},
+    **_USAGE,
+    **dict.fromkeys(("served_models", "details"), object),
+}
+STEP_COLUMNS: Columns = {
+    **_WHOSE,
+    "step": int,
+    "action": str,
+    **dict.fromkeys(("accepted", "automatic"), bool),
+    **dict.fromkeys(("fallback", "refusal"), str),
+    **dict.fromkeys(("reward", "progress"), float),
+    **dict.fromkeys(("observation", "status", "reasoning", "reply", "request"), str),
+    "requests": int,
+    **_USAGE,
+}
+STATE_COLUMN: Columns = {"state": object}
+
+
+def runs_in(entry: Entry) -> list[Run]:
+    """By game, task, seed and repeat; BALROG's, by their own numbers."""
+
+    def place(run: Run) -> tuple[str, str, int, str, int, str]:
+        config, seed = run.config, "" if run.known_seed is None else str(run.known_seed)
+        return config.game, config.task, len(seed), seed, config.repeat, run.name
+
+    return sorted(entry.group.runs, key=place)
+
+
+def episodes_of(entries: Iterable[Entry]) -> Iterator[Record]:
+    """Unfinished episodes too, and those that were planned and never begun."""
+    for entry in entries:
+        yield from ({**_whose(entry, run), **_result(run)} for run in runs_in(entry))
+        begun = {run.config.id for run in entry.group.runs}
+        for episode, (game, task, seed) in entry.group.episodes.items():
+            if episode not in begun:
+                which = {"game": game, "task": task, "seed": str(seed), "episode": episode}
+                yield {**_row(entry), **which, "finished": False, "unfinished_reason": "not_begun"}
+
+
+def steps_of(entries: Iterable[Entry], problems: list[str]) -> Iterator[Record]:
+    for entry in entries:
+        without_steps = 0
+        for run in runs_in(entry):
+            whose, is_empty = _whose(entry, run), True
+            try:
+                for move, exchanges in turns_of(run):
+                    if move is not None:
+                        is_empty = False
+                        yield {**whose, **_step(move), **_asked(run, exchanges)}
+            except DamagedError as error:
+                problems.append(str(error))
+            else:
+                without_steps += is_empty and run.stats is not None and run.stats.steps > 0
+        if without_steps:
+            problems.append(
+                f"{entry.row.id} has no record of the steps in {without_steps:,} of its episodes"
+            )
+
+
+def _row(entry: Entry) -> Record:
+    keys = ("model", "label", "strategy", "protocol", "version", "origin")
+    return {"row": entry.row.id, **{key: getattr(entry.row, key) for key in keys}}
+
+
+def _whose(entry: Entry, run: Run) -> Record:
+    config = run.config
+    return {
+        **_row(entry),
+        "game": config.game,
+        "task": config.task,
+        "seed": str(config.seed) or None,
+        "episode": config.id,
+        "run": run.name,
+        "repeat": config.repeat,
+        "finished": run.stats is not None,
+    }
+
+
+def _result(run: Run) -> Record:
+    if (stats := run.stats) is None:
+        reason = run.unfinished.reason if run.unfinished else "begun"
+        return {"date": run.date, "unfinished_reason": reason}
+    faults = set(_REPLY_FAULTS).difference(run.imported.uncounted if run.imported else ())
+    has_rewards = run.origin in (Origin.LONGPLAY, Origin.BALROG)
+    totals = {name: total for name in MEASURES if (total := stats.total.get(name)) is not None}
+    return {
+        **msgspec.structs.asdict(stats),
+        "seed": str(run.config.seed) or None,
+        "date": run.date,
+        "episode_return": stats.episode_return if has_rewards else None,
+        "invalid_steps": stats.calls.error + stats.calls.failed,
+        "replies": stats.replies.total,
+        **{f"{fault}_replies": getattr(stats.replies, fault) for fault in faults},
+        **{name: _USAGE[name](total) for name, total in totals.items()},
+    }
+
+
+def _step(move: Move) -> Record:
+    seen = move.observation
+    return {
+        **msgspec.structs.asdict(move),
+        "step": move.number,
+        "observation": seen.text if seen else None,
+        "status": seen.status if seen else None,
+        "request": move.custom_id,
+    }
+
+
+def _asked(run: Run, exchanges: Sequence[Exchange]) -> Record:
+    """Usage is summed over the step's replies, if they all give it."""
+    answered = [(each.reply, each.time_ms) for each in exchanges if each.reply]
+    found: dict[str, object] = {"requests": None if run.origin is Origin.BALROG else len(exchanges)}
+    if answered:
+        found["reply"] = answered[-1][0].text
+        for name, kind in _USAGE.items():
+            values = [ms if name == "time_ms" else getattr(r.usage, name) for r, ms in answered]
+            known = [value for value in values if value is not None]
+            found[name] = kind(math.fsum(known)) if len(known) == len(values) else None
+    return found

@@ -1,0 +1,38 @@
+"""Names and JSON for the files that are made from records, whatever the records hold."""
+
+import json
+import re
+from typing import Any
+
+import msgspec
+
+from longplay.records import paths
+from longplay.records.config import digest
+from longplay.records.journal import encode_line
+
+_LEGAL = re.compile(r"\w[\w.,=@+~-]{0,179}(?<!\.)", re.ASCII)
+
+
+def folder_name(name: str) -> str:
+    """Legal on Windows and in a URL, not hidden, and never the name of a JSON file beside it."""
+    stem = name.partition(".")[0]
+    is_device = len(stem) <= 4 and stem.isalnum() and paths.safe_name(stem) != stem
+    if is_device or not _LEGAL.fullmatch(name):
+        name = paths.safe_name(name)
+    return with_checksum(name, name) if name.lower().endswith(".json") else name
+
+
+def with_checksum(name: str, of: Any) -> str:
+    return f"{name}~{digest(of)[:8]}"
+
+
+def json_line(value: Any) -> bytes:
+    try:
+        return encode_line(value)
+    except UnicodeEncodeError:  # half a surrogate pair, which a JSON file can spell
+        text = json.dumps(value, ensure_ascii=False, default=msgspec.to_builtins)
+        return encode_line(json.loads(text.encode(errors="replace")))
+
+
+def json_file(value: Any) -> bytes:
+    return msgspec.json.format(json_line(value), indent=2)

@@ -1,0 +1,1 @@
+"""The benchmark trees: leaderboards by model and by strategy, as static files."""

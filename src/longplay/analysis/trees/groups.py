@@ -1,0 +1,160 @@
+"""A row as its group file and its leaderboard entry: BalatroBench's keys, and then ours."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from longplay.analysis.rounds import counted_runs, round_figures
+from longplay.analysis.rows import Entry
+from longplay.analysis.trees.places import Place, run_names
+from longplay.analysis.turns import refuse_links
+from longplay.core.protocols import CLASSIC
+from longplay.records.json_files import DamagedError
+from longplay.records.playback import manifest_of
+from longplay.records.results import Run
+from longplay.records.stats import MEASURES, Calls
+
+Json = dict[str, Any]
+
+_SUMS = ("total", "average", "std_dev")
+_ROUNDS = ("avg_final_round", "std_dev_final_round")
+_NO_FIGURES: Json = {
+    "wins": 0,
+    "completed": 0,
+    **dict.fromkeys(_ROUNDS),
+    "providers": {},
+    "calls": Calls(0, 0, 0, 0),
+    **{name: dict.fromkeys(MEASURES) for name in _SUMS},
+}
+_BALATRO_KEYS = {
+    "deck": None,
+    "stake": None,
+    "challenge": None,
+    "take_screenshots": False,
+    "use_default_paths": False,
+}
+
+
+class Listing:
+    """One row in the trees."""
+
+    def __init__(self, entry: Entry, place: Place, problems: list[str]) -> None:
+        self.row, self.place = entry.row, place
+        self.runs = run_names(entry.group.runs)
+        runs = [run for _, run in self.runs]
+        balatro = [run for run in runs if run.config.deck or _has_rounds(run)]
+        self.is_balatro = bool(balatro)
+        # BalatroBench's keys describe Balatro alone, in a row that has played it.
+        counted = counted_runs(balatro) if balatro else [run for run in runs if run.stats]
+        chosen = set(map(id, counted))
+        self._counted = [(name, run) for name, run in self.runs if id(run) in chosen]
+        self._first = next(iter(counted or balatro or runs), None)
+        self._content = {
+            "runs": [name for name, _ in self._counted],
+            **_figures(counted, self.is_balatro),
+            "config": self._config(),
+            "strategy": self._manifest(problems),
+        }
+        self._ours = {
+            key: value
+            for key, value in msgspec.to_builtins(self.row).items()
+            if key not in self._content
+        }
+
+    @property
+    def order(self) -> tuple[int, float]:
+        """For a stable sort of ranked rows. The final round orders classic Balatro."""
+        if self.is_balatro and self.row.protocol == CLASSIC and len(self.row.games) == 1:
+            return 0, -(self.row.final_round or 0)
+        return (1 if self.is_balatro else 2), 0
+
+    def entry(self, numbers_only: bool) -> Json:
+        seed = self._first.config.seed if self._first else None
+        content = self._content | {"config": self._config() | {"seed": seed}}
+        return _with_unknowns(content, numbers_only) | self._ours
+
+    def group(self) -> Json:
+        stats = [msgspec.structs.asdict(run.stats) for _, run in self._counted if run.stats]
+        games: Json = {name: game | {"runs": []} for name, game in self._ours["games"].items()}
+        for name, run in self.runs:
+            games[run.config.game]["runs"].append(_episode(name, run))
+        content = _with_unknowns(self._content, self.is_balatro)
+        content["stats"] = list(map(_zeroed, stats)) if self.is_balatro else stats
+        return content | self._ours | {"games": games}
+
+    def _config(self) -> Json:
+        """The site finds a row's files by `model` and `strategy`, so they name its folders."""
+        place, config = self.place, self._first.config if self._first else None
+        return {
+            "model": f"{place.vendor}/{place.model}",
+            "strategy": place.strategy,
+            **{key: getattr(config, key, usual) for key, usual in _BALATRO_KEYS.items()},
+            "version": self.row.version,
+        }
+
+    def _manifest(self, problems: list[str]) -> Json:
+        if run := self._first:
+            try:
+                refuse_links(run)
+                return manifest_of(run)
+            except DamagedError as error:
+                # An episode that has only just begun may not have the file yet.
+                problems += [str(error)] if run.stats else []
+        return {
+            "name": self.row.strategy,
+            "description": "",
+            "author": "",
+            "version": "",
+            "tags": [],
+        }
+
+
+def _has_rounds(run: Run) -> bool:
+    return run.stats is not None and run.stats.final_round is not None
+
+
+def _figures(runs: Sequence[Run], is_balatro: bool) -> Json:
+    stats = [run.stats for run in runs if run.stats]
+    if not is_balatro:
+        # The same formulas serve any game, but for the rounds.
+        runs = [
+            dataclasses.replace(run, stats=msgspec.structs.replace(each, final_round=0))
+            for run, each in zip(runs, stats, strict=True)
+        ]
+    if (found := round_figures(runs)) is None:
+        return _NO_FIGURES
+    figures = {key: getattr(found, key) for key in _NO_FIGURES}
+    # BALROG records sums, and no deviations.
+    known = {name for each in stats for name, value in each.std_dev.items() if value is not None}
+    figures["std_dev"] = {name: found.std_dev[name] if name in known else None for name in MEASURES}
+    return figures if is_balatro else figures | dict.fromkeys(_ROUNDS)
+
+
+def _with_unknowns(content: Json, numbers_only: bool) -> Json:
+    """The BalatroBench site stops at a null."""
+    unknown = [key for key in _ROUNDS if content[key] is None]
+    unknown += [name for name in MEASURES if any(content[key][name] is None for key in _SUMS)]
+    if numbers_only:
+        content = _zeroed(content) | {key: content[key] or 0 for key in _ROUNDS}
+    return content | {"unknown": unknown}
+
+
+def _zeroed(content: Json) -> Json:
+    return content | {key: {k: v or 0 for k, v in content[key].items()} for key in _SUMS}
+
+
+def _episode(name: str, run: Run) -> Json:
+    config, stats = run.config, run.stats
+    return {
+        "name": name,
+        "task": config.task,
+        "seed": None if config.seed == "" else config.seed,
+        "repeat": config.repeat,
+        "progress": stats.progress if stats else None,
+        "steps": stats.steps if stats else None,
+        "finish_reason": stats.finish_reason if stats else None,
+        # Not the message, which may name a server or a path.
+        "unfinished": None if stats else run.unfinished.reason if run.unfinished else "begun",
+    }

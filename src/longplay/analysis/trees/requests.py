@@ -1,0 +1,118 @@
+"""What the request folders of one run hold."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import msgspec
+
+from longplay.analysis.output import json_file
+from longplay.analysis.trees.screenshots import Screenshots
+from longplay.analysis.turns import refuse_links, turns_of
+from longplay.core.chat import dig, string
+from longplay.core.messages import Reply
+from longplay.records.moves import Exchange, Move
+from longplay.records.playback import exchanges_of
+from longplay.records.results import Origin, Run
+
+OWN_FILES = re.compile(
+    r"request-\d+/(request\.md|reasoning\.md|tool_call\.json|screenshot\.(png|webp|avif))"
+)
+
+_NOT_RECORDED = "BALROG does not record its requests."
+
+
+class Shown(NamedTuple):
+    """One request folder."""
+
+    request: str
+    reasoning: str
+    calls: list[Any]
+    screenshot: bytes | None
+
+    def files(self, picture_format: str) -> Iterator[tuple[str, bytes]]:
+        yield "request.md", self.request.encode()
+        yield "reasoning.md", self.reasoning.encode()
+        # Even if there was no reply: the site cannot step past a folder without it.
+        yield "tool_call.json", json_file(self.calls)
+        if self.screenshot is not None:
+            yield f"screenshot.{picture_format}", self.screenshot
+
+
+def requests_of(run: Run, screenshots: Screenshots) -> Iterator[Shown]:
+    if run.origin is Origin.LONGPLAY:
+        return _own(run, screenshots)
+    return (_balrog if run.origin is Origin.BALROG else _balatrollm)(run, screenshots)
+
+
+def _own(run: Run, screenshots: Screenshots) -> Iterator[Shown]:
+    for move, exchanges in turns_of(run):
+        if exchanges:
+            # A step has one picture, named after its first request.
+            picture = screenshots.get(exchanges[0].screenshot, move.number if move else None)
+            yield from (_shown(each, None, picture) for each in exchanges[:-1])
+            yield _shown(exchanges[-1], move, picture)
+
+
+def _balatrollm(run: Run, screenshots: Screenshots) -> Iterator[Shown]:
+    refuse_links(run)
+    for exchange in exchanges_of(run):
+        yield _shown(exchange, None, screenshots.get(exchange.screenshot))
+
+
+def _balrog(run: Run, screenshots: Screenshots) -> Iterator[Shown]:
+    """It keeps the text and the picture that follow a move, and so not the first."""
+    request, picture = _NOT_RECORDED, None
+    for move in filter(None, (turn.move for turn in turns_of(run))):
+        yield Shown(request, move.reasoning, _as_calls(move), screenshots.get(picture))
+        seen = move.observation.text if move.observation else ""
+        request, picture = f"{_NOT_RECORDED} The game showed:\n\n{seen}", move.picture
+
+
+def _shown(exchange: Exchange, move: Move | None, picture: bytes | None) -> Shown:
+    calls = dig(exchange.response, "choices", 0, "message", "tool_calls")
+    if not (calls and isinstance(calls, list)):
+        calls = _as_calls(move) if move else []
+    reasoning = _reasoning_in(exchange.reply) if exchange.reply else ""
+    reasoning = reasoning or (move.reasoning if move else "")
+    return Shown(_request_text(exchange.request), reasoning, calls, picture)
+
+
+def _as_calls(move: Move) -> list[Any]:
+    name = dig(move.function, "name") or move.action
+    function = {"name": name, "arguments": json.dumps(dig(move.function, "arguments") or {})}
+    return [{"id": f"step-{move.number}", "type": "function", "function": function}] if name else []
+
+
+def _reasoning_in(reply: Reply) -> str:
+    if reply.reasoning:
+        return reply.reasoning
+    for call in reply.tool_calls:
+        try:
+            if given := string(dig(msgspec.json.decode(call.arguments), "reasoning")):
+                return given
+        except (msgspec.DecodeError, ValueError, RecursionError):
+            continue
+    return ""
+
+
+def _request_text(body: dict[str, Any] | None) -> str:
+    """A lone message is its text and no more, as in BalatroBench."""
+    messages = dig(body, "messages")
+    if not isinstance(messages, list):
+        return ""
+    if len(messages) == 1:
+        return _message_text(messages[0])
+    return "\n\n".join(f"## {dig(each, 'role')}\n\n{_message_text(each)}" for each in messages)
+
+
+def _message_text(message: Any) -> str:
+    content, calls = dig(message, "content"), dig(message, "tool_calls")
+    if isinstance(content, list):
+        parts = ["[picture]" if dig(p, "image_url") else string(dig(p, "text")) for p in content]
+    else:
+        parts = [string(content)] if content else []
+    for call in calls if isinstance(calls, list) else ():
+        parts.append(f"{dig(call, 'function', 'name')} {dig(call, 'function', 'arguments')}")
+    return "\n".join(parts)

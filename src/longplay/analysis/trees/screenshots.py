@@ -1,0 +1,91 @@
+"""The pictures of one run for the trees: recorded or drawn by replay, in the format asked for."""
+
+import io
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any
+
+from longplay.analysis.turns import read_picture
+from longplay.core.errors import InputError
+from longplay.core.game import Game
+from longplay.core.printable import printable
+from longplay.records.json_files import DamagedError, DivergedError
+from longplay.records.results import Run
+from longplay.runner.replay import frame_of, positions
+from longplay.runner.revival import Plugins, UnavailableError, game_of
+
+PNG = "png"
+# Games draw flat colours and small type, which WebP stores smaller without loss than with it.
+_SETTINGS: dict[str, dict[str, Any]] = {
+    "webp": {"lossless": True},
+    "avif": {"quality": 80, "subsampling": "4:4:4", "speed": 8},
+}
+
+
+def check_format(picture_format: str) -> None:
+    if picture_format != PNG:
+        from PIL import features
+
+        if picture_format not in features.get_supported_modules():
+            raise InputError(
+                f"This Pillow cannot write {picture_format.upper()}. Run: pip install -U pillow"
+            )
+
+
+class Screenshots:
+    """With `plugins` it draws what is missing. A fault goes in `problem`, and stops nothing."""
+
+    def __init__(self, run: Run, picture_format: str, plugins: Plugins | None) -> None:
+        self._run, self._format = run, picture_format
+        self._positions = self._replay(plugins) if plugins and not run.imported else None
+        self.problem: str | None = None
+
+    def get(self, file: Path | None, step: int | None = None) -> bytes | None:
+        """The position that `step` was played from. Ask for the steps in their order."""
+        try:
+            png = self._draw(step) if file is None else read_picture(self._run, file)
+        except DamagedError as error:
+            self.problem = self.problem or str(error)
+            return None
+        return png if png is None or self._format == PNG else self._converted(png)
+
+    def close(self) -> None:
+        if self._positions is not None:
+            self._positions.close()
+
+    def _replay(self, plugins: Plugins) -> Generator[tuple[int, Game], None, None]:
+        run = self._run
+        with game_of(run.folder, run.config, plugins) as game:
+            for line in positions(game, run.config.seed, run.folder):
+                yield line.step, game
+
+    def _draw(self, step: int | None) -> bytes | None:
+        if step is None or self._positions is None:
+            return None
+        try:
+            game = next((game for number, game in self._positions if number == step), None)
+            frame = None if game is None else frame_of(game)
+        except UnavailableError as error:
+            # The same words for every episode of the game, so that they are said once.
+            self.problem = f"Some episodes cannot be drawn: {error}"
+        except (Exception, SystemExit) as error:  # a game can raise anything
+            is_plain = isinstance(error, DivergedError | DamagedError | InputError)
+            why = printable(str(error) if is_plain else repr(error), 300).rstrip(".")
+            self.problem = f"{self._run.folder} cannot be drawn to its end: {why}"
+        else:
+            return frame.png if frame else None
+        self.close()
+        return None
+
+    def _converted(self, png: bytes) -> bytes | None:
+        from PIL import Image
+
+        converted = io.BytesIO()
+        try:
+            with Image.open(io.BytesIO(png), formats=["PNG"]) as image:
+                image.save(converted, self._format, **_SETTINGS[self._format])
+        except Exception as error:  # each decoder and encoder has errors of its own
+            why = f"{type(error).__name__} in Pillow"
+            self.problem = self.problem or f"{self._run.folder} has a damaged screenshot ({why})"
+            return None
+        return converted.getvalue()

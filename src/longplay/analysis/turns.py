@@ -1,0 +1,93 @@
+"""An episode's moves joined to their requests, for output that others will see.
+
+A record may come from a stranger, and a link in it could name any file of this machine. Nothing
+here reads through one that leads out of the record.
+"""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from longplay.records import paths
+from longplay.records.json_files import DamagedError
+from longplay.records.moves import Exchange, Move
+from longplay.records.playback import exchanges_of, moves_of
+from longplay.records.results import Run
+
+MAX_PICTURE_BYTES = 50_000_000
+
+_PNG = b"\x89PNG\r\n\x1a\n"
+_JOURNALS = {name + ending for name in paths.JOURNALS for ending in ("", ".zst")}
+_SOURCES = {*_JOURNALS, paths.STRATEGY, paths.SCREENSHOTS}
+
+
+class Turn(NamedTuple):
+    # None for requests that led to no move, at the end of an episode.
+    move: Move | None
+    exchanges: list[Exchange]
+
+
+def turns_of(run: Run) -> Iterator[Turn]:
+    """Raises `DamagedError`, after what precedes the damage has been yielded."""
+    refuse_links(run)
+    exchanges = exchanges_of(run)
+    following = next(exchanges, None)
+    for move in moves_of(run):
+        own = []
+        while (
+            following and move.custom_id and _order(following.custom_id) <= _order(move.custom_id)
+        ):
+            own.append(following)
+            following = next(exchanges, None)
+        yield Turn(move, own)
+    # One at a time: without its states, a record's requests all end up here.
+    while following is not None:
+        yield Turn(None, [following])
+        following = next(exchanges, None)
+
+
+def sources_of(run: Run) -> list[Path]:
+    """The files that its steps are read from."""
+    if run.imported and run.imported.submission:
+        return [f for f in (run.imported.file, run.imported.file.with_suffix(".csv")) if f.exists()]
+    if run.imported and not run.imported.has_logs:
+        return []
+    try:
+        return sorted(file for file in run.folder.iterdir() if file.name in _SOURCES)
+    except OSError as error:
+        raise DamagedError(f"{run.folder} cannot be read: {error.strerror}") from None
+
+
+def refuse_links(run: Run) -> None:
+    for file in sources_of(run):
+        # A linked picture is passed over, and need not hold back the rest.
+        if file.name != paths.SCREENSHOTS and file.is_symlink() and not _is_inside(run, file):
+            raise DamagedError(
+                f"{file} is a link to outside its run, and is not read. "
+                "If you trust it, copy the folder with its links resolved"
+            )
+
+
+def read_picture(run: Run, file: Path) -> bytes:
+    """Raises `DamagedError` unless it is a PNG of this run's."""
+    try:
+        if not (_is_inside(run, file) and file.is_file()):
+            raise DamagedError(f"{file} is missing, or outside its run")
+        if file.stat().st_size > MAX_PICTURE_BYTES:
+            raise DamagedError(f"{file} is over {MAX_PICTURE_BYTES:,} bytes")
+        if not (data := file.read_bytes()).startswith(_PNG):
+            raise DamagedError(f"{file} is not a PNG")
+    except (OSError, ValueError) as error:
+        raise DamagedError(f"{file} cannot be read: {error}") from None
+    return data
+
+
+def _is_inside(run: Run, file: Path) -> bool:
+    submission = run.imported.submission if run.imported else None
+    home = submission.path if submission else run.folder
+    return os.path.realpath(file).startswith(os.path.realpath(home) + os.sep)
+
+
+def _order(custom_id: str) -> tuple[int, str]:
+    return len(custom_id), custom_id

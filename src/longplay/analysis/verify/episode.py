@@ -1,0 +1,136 @@
+"""The check of one episode."""
+
+import enum
+import importlib.metadata
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import msgspec
+
+from longplay.core.errors import InputError
+from longplay.core.game import Game
+from longplay.core.options import as_json
+from longplay.core.printable import printable
+from longplay.core.protocols import BENCHMARK_VERSION
+from longplay.core.strategy import Strategy
+from longplay.records import paths
+from longplay.records.config import Config, digest, episode_id
+from longplay.records.json_files import DamagedError, DivergedError, read_json
+from longplay.records.stats import Stats
+from longplay.runner.audit import RecordEndedError, difference, replay
+from longplay.runner.revival import Plugins, UnavailableError, game_of, strategy_of
+
+_MOST_CHARACTERS = 600
+
+
+class Depth(enum.StrEnum):
+    ACTIONS = "actions"
+    REPLIES = "replies"
+
+
+class Status(enum.StrEnum):
+    VERIFIED = "verified"
+    FAILED = "failed"
+    # Sound as far as it goes, and without a result.
+    UNFINISHED = "unfinished"
+    NOT_CHECKED = "not_checked"
+
+
+class Finding(msgspec.Struct, frozen=True):
+    status: Status
+    depth: Depth | None = None
+    # The first difference; or why it was not checked, or not at the second depth.
+    reason: str = ""
+    # Whether its prompts are other than the installed ones.
+    has_other_prompts: bool = False
+
+
+def check_episode(
+    folder: Path, plugins: Plugins, deepest: Depth, on_step: Callable[[], None] = lambda: None
+) -> Finding:
+    """Whatever the folder holds and its game does, this returns."""
+    config, depth = None, None
+    try:
+        config = read_json(folder / paths.CONFIG, Config)
+        has_result = (folder / paths.STATS).exists()
+        stats = read_json(folder / paths.STATS, Stats) if has_result else None
+        _check_settings(config)
+        if stats is None and not (folder / paths.STRATEGY).exists():
+            return Finding(Status.UNFINISHED)  # it has only just begun
+        with game_of(folder, config, plugins) as game:
+            _check_set_up(config, game)
+            strategy, lack = _strategy(folder, config, plugins, deepest)
+            depth = Depth.ACTIONS if strategy is None else Depth.REPLIES
+            try:
+                replayed = replay(folder, config, game, strategy, on_step)
+            except RecordEndedError:
+                if stats is not None:
+                    raise
+        if stats is None:
+            return Finding(Status.UNFINISHED, depth)
+        if found := difference(as_json(stats), as_json(replayed)):
+            raise DivergedError(f"{paths.STATS}: {found}")
+        return Finding(
+            Status.VERIFIED, depth, _text(lack), _has_other_prompts(config, game, strategy)
+        )
+    except UnavailableError as error:
+        return Finding(Status.NOT_CHECKED, reason=_text(str(error)))
+    except (DivergedError, DamagedError, InputError) as error:
+        reason = str(error)
+    except (Exception, SystemExit) as error:  # a game or a strategy can raise anything
+        reason = f"the replay failed with {type(error).__name__}: {error}"
+    changes = ", ".join(_changes(config, plugins)) if config else ""
+    hint = f" (it was played with {_text(changes)})" if changes else ""
+    return Finding(Status.FAILED, depth, _text(reason) + hint)
+
+
+def _check_settings(config: Config) -> None:
+    model = config.model_settings
+    if config.id != episode_id(config.identity, config.seed, config.repeat):
+        raise DivergedError(f"the settings in {paths.CONFIG} are not those that its id was made of")
+    if any(model.options.get(key) != value for key, value in model.overrides.items()):
+        raise DivergedError(f"the model's options in {paths.CONFIG} contradict its overrides")
+
+
+def _check_set_up(config: Config, game: Game) -> None:
+    keys = dict.fromkeys(("deck", "stake", "challenge")) | dict(game.config_keys(game.task))
+    if found := difference({key: getattr(config, key) for key in keys}, keys):
+        raise DivergedError(f"{paths.CONFIG}: {found}")
+
+
+def _strategy(
+    folder: Path, config: Config, plugins: Plugins, deepest: Depth
+) -> tuple[Strategy | None, str]:
+    """If there is none, why not."""
+    try:
+        return (strategy_of(folder, config, plugins) if deepest is Depth.REPLIES else None), ""
+    except UnavailableError as error:
+        return None, str(error)
+
+
+def _has_other_prompts(config: Config, game: Game, strategy: Strategy | None) -> bool:
+    pairs = ((game, config.game_settings), (strategy, config.strategy_settings))
+    return any(
+        plugin is not None and digest(plugin.own_prompts().templates) != settings.prompts_sha256
+        for plugin, settings in pairs
+    )
+
+
+def _changes(config: Config, plugins: Plugins) -> Iterator[str]:
+    """What is not as it was then, and could account for a difference."""
+    try:
+        game, settings = plugins.game(config), config.game_settings
+    except UnavailableError:
+        return
+    if config.version != BENCHMARK_VERSION:
+        yield f"version {config.version} of the benchmark"
+    if (game.cls.version, game.source_sha256) != (settings.version, settings.source_sha256):
+        yield f"another version of {game.cls.name}"
+    here = {"longplay": importlib.metadata.version("longplay"), **game.cls.package_versions()}
+    for name, version in here.items():
+        if config.packages.get(name, version) != version:
+            yield f"{name} {config.packages[name]}, not {version}"
+
+
+def _text(message: str) -> str:
+    return printable(message, _MOST_CHARACTERS).rstrip(".")

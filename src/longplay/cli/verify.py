@@ -1,0 +1,44 @@
+from typing import Literal
+
+from longplay.cli import exits
+from longplay.cli.inputs import results_in, show_progress
+from longplay.core.errors import InputError
+from longplay.runner.threads import cores
+
+
+def verify(
+    *paths: str,
+    depth: Literal["actions", "replies"] | None = None,
+    game: list[str] | None = None,
+    strategy: list[str] | None = None,
+    workers: int | None = None,
+    hang_timeout: float = 300.0,
+    json: bool = False,
+) -> int:
+    """Replay recorded episodes, and check every state, action and score.
+
+    Args:
+        paths: Folders of results, at any depth. Default: runs.
+        depth: actions needs only the game; replies insists on the strategy too. Default: the
+            deepest that each episode allows.
+        game: A game that is not installed, as file.py:Name; repeatable.
+        strategy: A strategy that is not installed, as file.py:Name or a folder; repeatable.
+        workers: Processes that replay. Default: one per core. 0 replays in this one.
+        hang_timeout: Seconds that one step may take. Default: 300.
+        json: Print JSON instead of words.
+    """
+    from longplay.analysis.verify.episode import Depth
+    from longplay.analysis.verify.processes import Orders
+    from longplay.analysis.verify.results import verify_results
+
+    if workers is not None and not 0 <= workers <= 1000:
+        raise InputError(f"--workers must be from 0 to 1,000, not {workers}.")
+    if not 0 < hang_timeout <= 1e6:
+        raise InputError(f"--hang-timeout must be from 0 to a million seconds, not {hang_timeout}.")
+    orders = Orders(game or (), strategy or (), Depth(depth or Depth.REPLIES), hang_timeout)
+    stored = results_in(paths, scan_replies=False)
+    found = verify_results(stored, orders, cores() if workers is None else workers, show_progress)
+    print(found.to_json() if json else found.to_text(), flush=True)
+    for problem in found.problems:
+        exits.tell(f"{problem}.")
+    return exits.DONE if found.holds(Depth(depth) if depth else None) else exits.UNFINISHED
