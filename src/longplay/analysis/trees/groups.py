@@ -79,10 +79,10 @@ class Listing:
         stats = [msgspec.structs.asdict(run.stats) for _, run in self._counted if run.stats]
         games: Json = {name: game | {"runs": []} for name, game in self._ours["games"].items()}
         for name, run in self.runs:
-            games[run.config.game]["runs"].append(_episode(name, run))
-        content = _with_unknowns(self._content, self.is_balatro)
-        content["stats"] = list(map(_zeroed, stats)) if self.is_balatro else stats
-        return content | self._ours | {"games": games}
+            # An edited record may name a game that its plan, and so its row, does not have.
+            games.setdefault(run.config.game, {"runs": []})["runs"].append(_episode(name, run))
+        content = self._content | {"stats": list(map(_zeroed, stats)) if self.is_balatro else stats}
+        return _with_unknowns(content, self.is_balatro) | self._ours | {"games": games}
 
     def _config(self) -> Json:
         """The site finds a row's files by `model` and `strategy`, so they name its folders."""

@@ -1,0 +1,276 @@
+import base64
+import csv
+import io
+import json
+import math
+import shutil
+import statistics
+from pathlib import Path
+
+import pytest
+import yaml
+
+import longplay
+from longplay.analysis.export import formats
+from longplay.analysis.export.balrog import write_result_tree
+from longplay.analysis.rows import entries_of
+from longplay.records.playback import moves_of
+from longplay.records.reader import read_results
+from tests.support import older
+from tests.support.runs import all_text, by_prompt, folders, only_folder, plugin, read
+from tests.support.server import completion, error
+
+
+def lines(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def table(text):
+    return list(csv.DictReader(io.StringIO(text, newline="")))
+
+
+def load(path):
+    return json.loads(Path(path).read_bytes())
+
+
+def test_episodes_include_the_unfinished_and_unknown_is_not_zero(play, command, server):
+    play(seed=[1, 2])
+    shutil.rmtree(next(folder for folder in folders() if folder.name.endswith("_2")))
+    server.answer_in_turn(error(500, "Down."))
+    play(seed=3, retries=0)
+    ended = command("export", "episodes", "--format", "jsonl")
+    won, begun, never = lines(ended.out)
+    assert (won["progress"], won["steps"], won["input_tokens"], won["seed"]) == (1, 4, 400, "1")
+    assert (won["total_cost"], won["details"], won["row"]) == (None, {"square": 4}, "vllm/maker/m")
+    assert (begun["finished"], begun["progress"], begun["seed"]) == (False, None, "3")
+    assert (never["unfinished_reason"], never["seed"]) == ("not_begun", "2")
+
+
+@pytest.mark.parametrize("what", [["episodes"], ["steps"], ["steps", "--states"]])
+def test_the_three_formats_hold_the_same(play, command, monkeypatch, what):
+    parquet = pytest.importorskip("pyarrow.parquet")
+    monkeypatch.setattr(formats, "_GROUP_ROWS", 2)
+    play(strategy=plugin("Voting"))
+    play(model="baseline/random", base_url=None, game="balatro", task="RED/WHITE", episodes=1)
+    older.balrog_result("runs/old", {"a/b": [1.0]}, rows=[(0, "left", "", "A\0B", 0.5, True)])
+    for name in ("out/a.jsonl", "out/a.CSV", "out/a.parquet"):
+        assert command("export", *what, "--out", name).status == 0
+    expected = lines(Path("out/a.jsonl").read_text())
+    in_csv, in_parquet = (
+        table(Path("out/a.CSV").read_bytes().decode()),
+        parquet.read_table("out/a.parquet"),
+    )
+    assert len(expected) >= 3
+    for record, text, typed in zip(expected, in_csv, in_parquet.to_pylist(), strict=True):
+        assert list(record) == list(text) == list(typed)
+        for key, value in record.items():
+            if isinstance(value, dict | list):
+                assert json.loads(text[key]) == json.loads(typed[key]) == value
+            else:
+                assert (typed[key], text[key]) == (value, "" if value is None else str(typed[key]))
+
+
+def test_a_step_sums_its_requests(play, command, server):
+    server.answer_in_turn("hm", "hm", "hm", "right")
+    play(strategy=plugin("Voting"), max_steps=2)
+    opening, first, second = lines(command("export", "steps", "--format", "jsonl").out)
+    assert (opening["step"], opening["action"], opening["input_tokens"]) == (0, None, None)
+    assert (first["accepted"], first["fallback"], first["reply"]) == (False, "wait", "hm")
+    assert (second["requests"], second["input_tokens"], second["progress"]) == (3, 300, 0.25)
+    assert (second["request"], second["status"]) == ("request-00006", "status 2")
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", " \n=1"])
+def test_a_formula_stays_text_in_csv_alone(play, command, server, text):
+    server.answer_in_turn(text)
+    play(strategy=plugin("Plain"), max_steps=1)
+    step = table(command("export", "steps").out)[1]
+    assert step["action"] == step["reply"] == step["reasoning"] == f"'{text}"
+    assert lines(command("export", "steps", "--format", "jsonl").out)[1]["action"] == text
+    command("export", "balrog")
+    (file,) = Path("submissions").rglob("*.csv")
+    assert table(file.read_bytes().decode())[0]["Action"] == f"'{text}"
+
+
+def test_a_damaged_record_is_named_and_the_rest_is_written(play, command):
+    play(seed=[1, 2])
+    (folders()[0] / "gamestates.jsonl").write_text("nonsense\n{}\n")
+    ended = command("export", "steps")
+    assert (ended.status, len(table(ended.out)), "line 1 of" in ended.err) == (1, 5, True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["episodes", "--out", "mine.csv"], "--force"),
+        (["episodes", "--out", "table.xlsx"], "--format"),
+        (["steps", "--out", "a.csv", "--format", "jsonl"], "would hold jsonl"),
+        (["chats", "--out", "runs"], "not a plain file"),
+        (["chats", "--min-progress", "50"], "from 0 to 1"),
+        (["steps", "--row", "maker/n"], "Did you mean 'maker/m'"),
+        (["balrog", "--out", "mine.csv"], "is a file"),
+    ],
+)
+def test_bad_input_writes_nothing(command, arguments, message):
+    older.balatrollm_run("runs", 3)
+    Path("mine.csv").write_text("mine")
+    before = all_text()
+    ended = command("export", *arguments)
+    assert (ended.status, message in ended.err, all_text()) == (2, True, before)
+
+
+def test_rows_are_chosen_and_a_file_replaced_on_request(play, command):
+    play()
+    play(strategy="cot", max_steps=1)
+    Path("mine.csv").write_text("mine")
+    command("export", "episodes", "--row", "vllm/maker/m:cot", "--out", "mine.csv", "--force")
+    assert [line["strategy"] for line in table(Path("mine.csv").read_text())] == ["cot"]
+
+
+def test_chats_are_what_was_sent_and_answered(play, command, server):
+    thought = completion("right", reasoning="Onward.")
+    server.answer_in_turn("hm", completion("right", finish_reason="length"), thought)
+    play(images=1, max_steps=4)
+    chats = lines(command("export", "chats").out)
+    assert len(chats) == 2
+    assert chats[-1] == {
+        "messages": [
+            *server.requests[-1].body["messages"],
+            {"role": "assistant", "content": "right"},
+        ]
+    }
+    assert "data:image/png;base64," in json.dumps(chats[-1])
+    more = lines(command("export", "chats", "--refused", "--reasoning").out)
+    assert [chat["messages"][-1].get("reasoning_content") for chat in more] == [
+        None,
+        *["Onward."] * 2,
+    ]
+    assert command("export", "chats", "--min-progress", 1).out == ""
+
+
+def test_chats_keep_tools_and_calls(play, command, server):
+    call = {"id": "1", "type": "function", "function": {"name": "right", "arguments": "{}"}}
+    server.answer_in_turn(completion("", tool_calls=[call]))
+    play(strategy=plugin("Calling"), max_steps=1)
+    (chat,) = lines(command("export", "chats").out)
+    assert chat["tools"] == server.requests[0].body["tools"]
+    assert chat["messages"][-1]["tool_calls"] == [call]
+
+
+@pytest.mark.parametrize("url", ["{secret}", "screenshots/../../../../../../../s.png", "link"])
+def test_a_picture_outside_the_run_is_never_read(play, command, here, url):
+    play(images=1, max_steps=1)
+    secret, name = here / "s.png", "screenshots/request-00001.png"
+    secret.write_bytes(b"\x89PNG\r\n\x1a\nSECRET")
+    (only_folder() / name).unlink()
+    (only_folder() / name).symlink_to(secret)
+    journal = only_folder() / "requests.jsonl"
+    if url != "link":
+        journal.write_text(journal.read_text().replace(name, url.format(secret=secret)))
+    ended = command("export", "chats")
+    assert (ended.status, ended.out) == (1, "")
+    assert base64.b64encode(secret.read_bytes()).decode() not in ended.err
+
+
+def test_a_submission_follows_balrogs_formulas_and_reads_back(play, command, server):
+    server.answer = by_prompt
+    play(task=["near", "far"], episodes=3, max_steps=6, protocol="classic")
+    play(game="babaisai", task="env/goto_win", episodes=2, max_steps=6, protocol="classic")
+    ended = command("export", "balrog", "--name", "My: model", "--site", "https://example.org")
+    root, (ours,) = Path(ended.out.strip()), longplay.report().rows
+    assert root == Path("submissions/LLM", root.name)
+    assert root.name.startswith(ours.dates[1].replace("-", "") + "_naive_My")
+    assert (ended.status, "BALROG has no walk" in ended.err) == (0, True)
+    assert (root / "babaisai/env/goto_win/env/goto_win_run_01.csv").exists()
+    metadata = yaml.safe_load((root / "metadata.yaml").read_text())
+    assert list(metadata) == ["name", "oss", "site", "verified", "org_logo", "trajs", "date"]
+    assert (metadata["name"], metadata["verified"]) == ("My: model", False)
+    assert server.url not in all_text(root)
+
+    summary, errors = load(root / "summary.json"), []
+    for game in ("babaisai", "walk"):
+        episodes = [load(file) for file in (root / game).rglob("*_run_*.json")]
+        values = [100 * episode["progression"] for episode in episodes]
+        errors.append(statistics.pstdev(values) / math.sqrt(len(values)))
+        figures = [statistics.fmean(values), errors[-1], len(values)]
+        assert list(summary["environments"][game].values()) == pytest.approx(figures)
+        own = load(root / game / f"{game}_summary.json")
+        assert own["input_tokens"] == sum(100 * episode["num_steps"] for episode in episodes)
+        assert all(sum(e["action_frequency"].values()) == e["num_steps"] for e in episodes)
+    assert summary["standard_error"] == pytest.approx(math.hypot(*errors) / 2)
+    assert summary["client"]["model_id"] == "maker/m"
+    assert (summary["agent"]["type"], summary["agent"]["max_text_history"]) == ("naive", 16)
+
+    (back,) = longplay.report(root).rows
+    assert (back.model, back.recomputed_score, ours.score > 0) == ("My: model", None, True)
+    for key in ("score", "standard_error", "episodes", "steps", "invalid_steps", "input_tokens"):
+        assert getattr(back, key) == pytest.approx(getattr(ours, key)), key
+
+    def moves(place):
+        return sorted(
+            [
+                (m.action, m.accepted, m.fallback, m.observation.text)
+                for m in moves_of(run)
+                if m.number
+            ]
+            for run in read_results([Path(place)]).runs
+        )
+
+    assert sorted(moves(root), key=str) == sorted(moves("runs"), key=str)
+
+
+def test_exporting_again_keeps_what_the_user_wrote(play, command):
+    play(seed=[1, 2], images=1)
+    root = Path(command("export", "balrog").out.strip())
+    assert root.parent.name == "VLM"
+    for name in ("README.md", "metadata.yaml", "walk/notes.txt"):
+        (root / name).write_text("name: mine")
+    shutil.rmtree(folders()[0])
+    ended = command("export", "balrog")
+    assert (ended.status, "leaves out 1 unfinished" in ended.err) == (0, True)
+    assert sorted(file.name for file in (root / "walk/near").iterdir()) == [
+        "near_run_00.csv",
+        "near_run_00.json",
+    ]
+    assert all_text(root).count("name: mine") == 3
+    (root / "summary.json").write_text("mine")
+    before = all_text(root)
+    ended = command("export", "balrog")
+    assert (ended.status, "would be overwritten" in ended.err, all_text(root)) == (2, True, before)
+
+
+def test_one_row_is_written_beside_other_files(play):
+    play()
+    Path("results").mkdir()
+    Path("results/eval.log").write_text("mine")
+    (entry,) = entries_of(read_results([Path("runs")]))
+    sections = {"agent": {"type": "custom"}, "client": {"model_id": "as typed"}}
+    assert write_result_tree(entry, Path("results"), sections=sections) == []
+    episode = load("results/walk/near/near_run_00.json")
+    assert (episode["done"], episode["square"]) == (
+        True,
+        read(only_folder(), "stats.json")["steps"],
+    )
+    assert episode["client"] == load("results/summary.json")["client"] == sections["client"]
+    names = sorted(path.name for path in Path("results").glob("[!.]*"))
+    assert names == ["eval.log", "summary.json", "walk"]
+
+
+def test_no_task_name_leaves_the_submission(play, command, here):
+    play()
+    config = read(only_folder(), "config.json")
+    older.write(only_folder() / "config.json", config | {"task": "../../../..", "game": ".."})
+    shutil.rmtree("runs/plans")
+    root = Path(command("export", "balrog", "--out", "a/b/c/d/e").out.strip())
+    assert len(list(root.rglob("*_run_00.*"))) == len(list(here.rglob("*_run_00.*"))) == 2
+    assert longplay.report(root).rows[0].score == 100
+
+
+@pytest.mark.slow
+def test_published_submissions_come_back_with_their_scores(command, published):
+    source, expected = published
+    ended = command("export", "balrog", source)
+    assert (len(ended.out.splitlines()), ended.err.count("only a summary")) == (8, 18)
+    scores = sorted(row.score for row in longplay.report("submissions").rows)
+    whole = [each["published"] for each in expected.values() if each["recomputed"]]
+    assert scores == pytest.approx(sorted(each["average_progress"] for each in whole), abs=1e-6)
