@@ -1,0 +1,46 @@
+import os
+import sys
+import webbrowser
+from pathlib import Path
+
+from longplay.cli import exits
+from longplay.core.errors import InputError
+from longplay.runner.planning.plan import Plan
+
+_USUAL_PORT = 8642
+
+
+def view(
+    *paths: str, runs: list[str] | None = None, port: int | None = None, no_browser: bool = False
+) -> int:
+    """Open the dashboard: leaderboards, every move of every episode, and runs in progress.
+
+    Args:
+        paths: Folders of results, ours, BALROG's or BalatroLLM's. Default: runs.
+        runs: The same as a path; repeatable.
+        port: The port on 127.0.0.1; 0 takes a free one. Default: 8642 if it is free.
+        no_browser: Only print the address.
+    """
+    from longplay.dashboard.server import Dashboard
+
+    if port is not None and not 0 <= port <= 65535:
+        raise InputError(f"--port must be from 0 to 65535, not {port}.")
+    places = [Path(path).expanduser() for path in (*paths, *(runs or ()))]
+    if missing := [place for place in places if not place.exists()]:
+        raise InputError(f"{missing[0]} does not exist. Name a folder of results.")
+    ports = [_USUAL_PORT, 0] if port is None else [port]
+    with Dashboard(places or [Plan().runs_folder], ports) as server:
+        try:
+            print(f"The dashboard is at {server.url} (Ctrl+C stops it)", flush=True)
+            if not no_browser and _has_screen():
+                webbrowser.open(server.url)
+            server.serve_forever()
+        except KeyboardInterrupt:
+            return exits.INTERRUPTED
+    return exits.DONE
+
+
+def _has_screen() -> bool:
+    """Without one, Python would start a text browser in this very terminal."""
+    has_display = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
+    return sys.stdout.isatty() and bool(has_display)

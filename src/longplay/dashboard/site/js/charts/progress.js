@@ -1,0 +1,95 @@
+// The score that each row would have had, had play stopped at each step.
+import { load } from "../data.js";
+import { change } from "../routes.js";
+import { colour } from "../theme.js";
+import { h } from "../ui/dom.js";
+import * as format from "../ui/format.js";
+import { select } from "../ui/parts.js";
+import { chartCard, inert, seriesColour, shortName } from "./chart.js";
+
+const MOST_MODELS = 7;
+const SYMBOLS = ["circle", "square", "diamond", "triangle-up", "cross", "star", "x"];
+
+// `scope` narrows it to one game. Without one, the reader chooses among `games`.
+export function progressChart({ index, scope, games, rows, wanted, signal }) {
+  const game = games.includes(wanted) ? wanted : games[0];
+  const { key } = scope?.game ? scope : index.scopes.find((each) => each.game === game);
+  const models = rows.filter((row) => !row.bound);
+  const footer = h("p.notes", { hidden: true });
+
+  async function figure() {
+    const curves = await load(`curves/${key}.json`);
+    const shown = [...models.slice(0, MOST_MODELS), ...rows.filter((row) => row.bound)].filter(
+      (row) => curves[row.key],
+    );
+    if (!shown.length) return "No finished episode of these rows has its steps recorded.";
+    const all = shown.map((row) => curves[row.key]);
+    footer.textContent = [
+      models.length > MOST_MODELS && `The first ${MOST_MODELS} rows; filter to see others.`,
+      all.some((curve) => curve.ends_only) &&
+        "These imported records give progress only at an episode's end.",
+      all.some((curve) => curve.episodes < curve.of) &&
+        "Large rows are drawn from an even sample of their episodes.",
+    ]
+      .filter(Boolean)
+      .join(" ");
+    footer.hidden = !footer.textContent;
+    const end = Math.max(...all.map((curve) => curve.steps.at(-1)));
+    return {
+      traces: shown.map((row, number) => trace(row, all[number], number, end)),
+      layout: {
+        showlegend: true,
+        legend: {
+          orientation: "h",
+          yref: "container",
+          y: 0,
+          yanchor: "bottom",
+          font: { size: 11 },
+        },
+        xaxis: { title: `Steps in ${inert(game)}`, rangemode: "tozero" },
+        yaxis: { title: "Score so far", rangemode: "tozero" },
+      },
+    };
+  }
+  const tools =
+    games.length > 1 &&
+    select(
+      "Game of the chart",
+      games.map((each) => [each, each]),
+      game,
+      (curve) => change({ curve }),
+    ).lastChild;
+  return chartCard({
+    title: "Progress against steps",
+    about: "The score, had play stopped at each step.",
+    tools,
+    signal,
+    figure,
+    footer,
+  });
+}
+
+function trace(row, curve, number, end) {
+  const color = row.bound ? colour("soft") : seriesColour(number);
+  const x = [...curve.steps, end];
+  const y = [...curve.scores, curve.scores.at(-1)];
+  return {
+    x,
+    y,
+    name: shortName(row, 28),
+    mode: "lines+markers",
+    cliponaxis: false,
+    line: { color, width: 2, shape: "hv", dash: { floor: "dot", ceiling: "dash" }[row.bound] },
+    marker: {
+      color,
+      size: 7,
+      symbol: SYMBOLS[number % SYMBOLS.length],
+      maxdisplayed: 4,
+      opacity: row.bound ? 0 : 1,
+    },
+    hoverinfo: "text",
+    hovertext: x.map(
+      (step, at) => `${inert(row.id)}<br>${format.score(y[at])} by step ${format.whole(step)}`,
+    ),
+  };
+}

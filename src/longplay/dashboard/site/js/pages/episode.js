@@ -1,0 +1,77 @@
+// The replay of one episode.
+import { load } from "../data.js";
+import { Player } from "../replay/player.js";
+import { openRecord } from "../replay/record.js";
+import { stepView } from "../replay/step.js";
+import { isPlaying, summary } from "../replay/summary.js";
+import { link } from "../routes.js";
+import { fill, h } from "../ui/dom.js";
+import * as format from "../ui/format.js";
+import { facts, heading } from "../ui/parts.js";
+import { endingTag, levelOf, seedOf } from "./plays.js";
+
+export async function episodePage({ parts: [key, step], index, signal }) {
+  const record = await openRecord(key);
+  const { outline } = record;
+  const view = stepView(record);
+  const player = new Player({ records: [record], views: [view], path: `episode/${key}`, signal });
+  const [about, results] = [h(".stack"), h("div")];
+  const describe = () => {
+    fill(about, summary(record.outline, index));
+    const details = Object.entries(record.outline.details).map(([name, value]) => [
+      format.words(name),
+      format.plain(value),
+    ]);
+    fill(
+      results,
+      details.length > 0 &&
+        h("details.card.prompt", h("summary", "The game's own results"), facts(details)),
+    );
+  };
+  describe();
+  await player.start(step ? Number(step) : isPlaying(outline) ? outline.steps : 1);
+  if (index.live) player.follow(describe);
+  const top = heading(
+    outline.task,
+    null,
+    h("span.eyebrow", format.joined(outline.game, seedOf(outline))),
+  );
+  top.append(about);
+  return h(
+    ".stack",
+    top,
+    player.element,
+    view.element,
+    levelOf(outline) && sameSeed(outline, index),
+    results,
+  );
+}
+
+// Other rows' files are fetched only when the reader asks.
+function sameSeed(outline, index) {
+  const list = h(".stack.inside", h("p.soft", "Loading…"));
+  async function find() {
+    const rows = index.rows.filter((row) => row.games.includes(outline.game));
+    const lines = (await Promise.all(rows.map((row) => load(`rows/${row.key}.json`)))).flatMap(
+      (row) =>
+        row.plays
+          .filter((play) => play.key !== outline.key && levelOf(play) === levelOf(outline))
+          .map((play) =>
+            h(
+              ".tools",
+              h("a", { href: link(`side/${outline.key}/${play.key}`) }, row.id),
+              h("small", seedOf(play)),
+              endingTag(play),
+            ),
+          ),
+    );
+    fill(list, lines.length ? lines : h("p.soft", "Nobody else has played this seed."));
+  }
+  const ontoggle = () => find().catch((error) => fill(list, h("p.notice", error.message)));
+  return h(
+    "details.card.prompt",
+    { ontoggle },
+    h("summary", "Side by side with another play of this seed"),
+    list,
+  );
+}

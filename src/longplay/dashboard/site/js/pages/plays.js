@@ -1,0 +1,58 @@
+// Episodes as the lines of a table.
+import { link } from "../routes.js";
+import { h } from "../ui/dom.js";
+import * as format from "../ui/format.js";
+import { tag } from "../ui/parts.js";
+import { numberColumn, tableCard, textColumn } from "../ui/table.js";
+
+export const endingOf = (play) => format.words(play.ending ?? `unfinished: ${play.unfinished}`);
+export const endingTag = (play) =>
+  tag(endingOf(play), play.ending === "won" ? "good" : play.ending ? null : "warn");
+export const seedOf = (play) =>
+  play.seed == null
+    ? `episode ${play.repeat}`
+    : `seed ${play.seed}${play.repeat > 1 ? `, play ${play.repeat}` : ""}`;
+// The same for episodes on one level. Null if the seed is unknown.
+export const levelOf = (play) =>
+  play.seed == null ? null : JSON.stringify([play.game, play.task, play.seed]);
+
+export const levelColumns = (linkOf) => [
+  textColumn("Task", (play) => play.task, {
+    kind: "name",
+    show: (play) => h("a", { href: linkOf(play) }, play.task),
+  }),
+  textColumn("Game", (play) => play.game),
+  textColumn("Seed", (play) => play.seed, { optional: true }),
+];
+
+const total = (title, key, write) =>
+  numberColumn(title, (play) => play[key], write, {
+    optional: true,
+    show: (play) => format.atLeast(play.at_least?.includes(key), write(play[key])),
+  });
+
+export const playsTable = (plays) =>
+  tableCard({
+    id: "episodes",
+    title: "Episodes",
+    about: "Each opens its replay.",
+    lines: plays,
+    search: (play) => `${play.game} ${play.task} ${play.seed ?? ""} ${endingOf(play)}`,
+    columns: [
+      ...levelColumns((play) => link(`episode/${play.key}`)),
+      plays.some((play) => play.repeat > 1) &&
+        numberColumn("Play", (play) => play.repeat, format.whole),
+      textColumn("Ending", endingOf, { show: endingTag }),
+      numberColumn("Score", (play) => play.score, format.score),
+      numberColumn("Round", (play) => play.final_round, format.whole, { optional: true }),
+      numberColumn("Steps", (play) => play.steps, format.whole),
+      numberColumn("Invalid", (play) => play.invalid, format.whole),
+      total("Tokens in", "input_tokens", format.count),
+      total("Tokens out", "output_tokens", format.count),
+      total("Cost", "total_cost", format.dollars),
+      {
+        ...total("Time", "time_ms", format.milliseconds),
+        csv: { Milliseconds: (play) => play.time_ms },
+      },
+    ].filter(Boolean),
+  });

@@ -1,0 +1,158 @@
+// A model's page: one row of the leaderboard in full.
+import { progressChart } from "../charts/progress.js";
+import { spreadChart } from "../charts/spread.js";
+import { checked, load } from "../data.js";
+import { link } from "../routes.js";
+import { scoreColumns } from "../ui/columns.js";
+import { h } from "../ui/dom.js";
+import * as format from "../ui/format.js";
+import { card, facts, figures, heading, notice, shares } from "../ui/parts.js";
+import { tableCard, textColumn } from "../ui/table.js";
+import { playsTable } from "./plays.js";
+
+export async function rowPage({ parts, query, index, signal }) {
+  const row = await load(`rows/${checked(parts[0])}.json`);
+  const games = Object.keys(row.games);
+  const about = [
+    format.joined(`${row.strategy} strategy`, row.rules, row.caveat),
+    " · ",
+    h("a", { href: link("compare", { a: row.key }) }, "Compare with another"),
+  ];
+  return h(
+    ".stack",
+    heading(row.name, about, h("a", { href: "#/" }, "← Leaderboard")),
+    row.notes.map((note) => notice(note)),
+    headlines(row),
+    row.plays.length > 0 &&
+      h(
+        ".columns",
+        spreadChart(row, signal),
+        progressChart({ index, games, rows: [row], wanted: query.curve, signal }),
+      ),
+    scores(row, games),
+    h(".columns", { style: "--least: 17rem" }, conduct(row)),
+    h(".columns", use(row), strategy(row)),
+    row.plays.length
+      ? playsTable(row.plays)
+      : h(
+          "p.empty",
+          row.summary_only
+            ? "Only a summary of this row was published, without its episodes."
+            : "No episode has begun.",
+        ),
+  );
+}
+
+function headlines(row) {
+  const each = (key, write) => format.atLeast(row.at_least.includes(key), write(row[key]));
+  return figures([
+    [
+      "Score",
+      format.score(row.score),
+      row.interval ? `95%: ${format.span(row.interval)}` : "too few seeds for an interval",
+    ],
+    [
+      "Rank",
+      format.whole(row.rank),
+      row.rank_range ? `possible: ${format.ranks(row.rank_range)}` : "not ranked",
+    ],
+    [
+      "Episodes",
+      format.whole(row.episodes),
+      row.unfinished ? `and ${format.whole(row.unfinished)} unfinished` : "all finished",
+    ],
+    [
+      "Won",
+      format.percent(row.win_rate),
+      row.final_round == null ? "of episodes" : `mean final round ${format.score(row.final_round)}`,
+    ],
+    ["Tokens", each("episode_tokens", format.count), "per episode"],
+    ["Cost", each("episode_cost", format.dollars), row.cost == null ? "unknown" : "per episode"],
+  ]);
+}
+
+function scores(row, games) {
+  const tasks = games.flatMap((game) =>
+    Object.entries(row.games[game].by_task).map(([task, result]) => ({ game, task, ...result })),
+  );
+  const game = textColumn("Game", (line) => line.game);
+  const byGame = games.map((name) => ({ game: name, ...row.games[name] }));
+  return [
+    (games.length > 1 || !tasks.length) &&
+      tableCard({
+        id: "games",
+        title: "Scores by game",
+        lines: byGame,
+        columns: [game, ...scoreColumns()],
+      }),
+    tasks.length > 0 &&
+      tableCard({
+        id: "tasks",
+        title: "Scores by task",
+        lines: tasks,
+        search: (line) => `${line.game} ${line.task}`,
+        columns: [
+          game,
+          textColumn("Task", (line) => line.task, { kind: "name" }),
+          ...scoreColumns(),
+        ],
+      }),
+  ];
+}
+
+function conduct({ finish_reasons, calls, providers }) {
+  const endings = Object.entries(finish_reasons).map(([name, number]) => [
+    format.words(name),
+    number,
+  ]);
+  const outcomes = [
+    ["accepted", calls.successful],
+    ["refused by the game", calls.failed],
+    ["no action in the reply", calls.error],
+  ];
+  return [
+    card({ title: "Finish reasons" }, shares(endings, "None is recorded.")),
+    card({ title: "Call outcomes" }, shares(outcomes, "None is recorded.")),
+    card(
+      { title: "Providers" },
+      shares(Object.entries(providers), "No reply named an upstream provider."),
+    ),
+  ];
+}
+
+function use(row) {
+  const total = (key, write) => format.atLeast(row.partial.includes(key), write(row[key]));
+  return card(
+    { title: "Tokens, cost and time", about: "Of all finished episodes. A dash is unknown." },
+    facts([
+      ["Input tokens", total("input_tokens", format.whole)],
+      ["Of those, cached", total("cached_tokens", format.whole)],
+      ["Output tokens", total("output_tokens", format.whole)],
+      ["Cost", total("cost", format.dollars)],
+      ["Waiting for replies", total("seconds", format.seconds)],
+      ["Replies", format.whole(row.replies)],
+      [
+        "Empty, cut off, blocked",
+        [row.empty_replies, row.cut_off_replies, row.blocked_replies].map(format.whole).join(", "),
+      ],
+    ]),
+  );
+}
+
+function strategy({ manifest, settings, served_models, dates, strategy: name }) {
+  const text = (value) =>
+    Array.isArray(value) ? value.map(format.plain).join(", ") : value && format.plain(value);
+  return card(
+    { title: "Strategy and settings" },
+    facts([
+      ["Strategy", text(manifest?.name) || name],
+      ["Description", text(manifest?.description)],
+      ["Author", text(manifest?.author)],
+      ["Version", text(manifest?.version)],
+      ["Tags", text(manifest?.tags)],
+      ["Model served", text(served_models)],
+      ["Played", dates && [...new Set(dates)].join(" to ")],
+      ...Object.entries(settings).map(([key, value]) => [key, h("code", format.plain(value))]),
+    ]),
+  );
+}

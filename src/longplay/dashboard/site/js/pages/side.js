@@ -1,0 +1,64 @@
+// Two episodes of one seed, step by step together.
+import { Player } from "../replay/player.js";
+import { openRecord } from "../replay/record.js";
+import { stepView } from "../replay/step.js";
+import { summary } from "../replay/summary.js";
+import { link } from "../routes.js";
+import { fill, h } from "../ui/dom.js";
+import * as format from "../ui/format.js";
+import { heading, notice, tag } from "../ui/parts.js";
+import { levelOf, seedOf } from "./plays.js";
+
+export async function sidePage({ parts: [a, b, step], index, signal }) {
+  const records = await Promise.all([a, b].map(openRecord));
+  const [first, second] = records.map((record) => record.outline);
+  const parting = await partingOf(records);
+  const views = records.map(stepView);
+  const player = new Player({ records, views, path: `side/${a}/${b}`, parting, signal });
+  const abouts = records.map(() => h(".stack"));
+  const describe = () => {
+    for (const [at, record] of records.entries())
+      fill(abouts[at], summary(record.outline, index, tag("AB"[at], "good")));
+  };
+  describe();
+  await player.start(step ? Number(step) : parting);
+  if (index.live) player.follow(describe);
+  const about = [
+    parting
+      ? `They part at step ${format.whole(parting)}. `
+      : `They make the same moves for ${format.counted(Math.min(first.steps, second.steps), "step")}. `,
+    first.row !== second.row &&
+      h("a", { href: link("compare", { a: first.row, b: second.row }) }, "Compare the two rows"),
+  ];
+  return h(
+    ".stack",
+    heading(
+      first.task,
+      about,
+      h("span.eyebrow", format.joined("Side by side", first.game, seedOf(first))),
+    ),
+    (!levelOf(first) || levelOf(first) !== levelOf(second)) &&
+      notice("These episodes are not known to be of the same task and seed."),
+    player.element,
+    h(
+      ".columns.side",
+      views.map((view, at) => h(".stack", abouts[at], view.element)),
+    ),
+  );
+}
+
+// The first step at which they do different things, or null. A move may be spelt in several ways,
+// so two that lead to the same position are the same.
+async function partingOf(records) {
+  const length = Math.min(...records.map((record) => record.outline.steps));
+  const played = (step) => step.fallback ?? step.action;
+  for (let number = 1; number <= length; number++) {
+    const [a, b] = await Promise.all(records.map((record) => record.step(number)));
+    const isSamePosition = a.after && JSON.stringify(a.after) === JSON.stringify(b.after);
+    const isSameVerb = played(a)?.split(" ")[0] === played(b)?.split(" ")[0];
+    const isRespelt =
+      isSamePosition && isSameVerb && [a, b].some((step) => played(step)?.includes("{"));
+    if (played(a) !== played(b) && !isRespelt) return number;
+  }
+  return null;
+}

@@ -1,0 +1,71 @@
+// One episode's data. Only the chunks that are asked for are fetched. Steps count from 1.
+import { checked, fetchFresh, forget, load, urlOf } from "../data.js";
+
+export async function openRecord(key) {
+  return new EpisodeRecord(key, await fetchFresh(`episodes/${checked(key)}/episode.json`));
+}
+
+class EpisodeRecord {
+  constructor(key, outline) {
+    this.folder = `episodes/${key}/`;
+    this.outline = outline;
+    forget((path) => path.startsWith(this.folder));
+  }
+
+  // Fetches the outline again, and tells whether the episode has moved on.
+  async refresh() {
+    const before = this.outline;
+    const now = await fetchFresh(`${this.folder}episode.json`).catch(() => before);
+    if (["steps", "ending", "unfinished"].every((name) => now[name] === before[name])) return false;
+    this.outline = now;
+    forget((path) => path.startsWith(this.folder));
+    return true;
+  }
+
+  async #chunk(kind, number) {
+    const index = Math.max(0, number - 1);
+    const { chunk } = this.outline;
+    return [await load(`${this.folder}${kind}-${Math.floor(index / chunk)}.json`), index % chunk];
+  }
+
+  async step(number) {
+    const [{ steps, positions }, at] = await this.#chunk("steps", number);
+    return { ...steps[at], before: positions[at], after: positions[at + 1] };
+  }
+
+  async replies(number) {
+    if (!this.outline.has_calls) return [];
+    const [steps, at] = await this.#chunk("replies", number);
+    return steps[at] ?? [];
+  }
+
+  // The step's requests, each a list of messages whose parts have a `text` or a `picture`.
+  async prompts(number) {
+    if (!this.outline.has_calls) return [];
+    const [{ texts, steps }, at] = await this.#chunk("prompts", number);
+    const part = (each) =>
+      typeof each === "number"
+        ? { text: texts[each] }
+        : { picture: urlOf(`${this.folder}sent-${each}`) };
+    return steps[at].map((messages) =>
+      messages.map(({ role, parts }) => ({ role, parts: parts.map(part) })),
+    );
+  }
+
+  // Position 0 is the opening, and position n is what step n led to.
+  picture(position) {
+    const { pictures } = this.outline;
+    return pictures === "all" || pictures.includes(position)
+      ? urlOf(`${this.folder}picture-${position}.png`)
+      : null;
+  }
+
+  async mentions(number, wanted) {
+    if (number > this.outline.steps) return false;
+    const [step, replies] = await Promise.all([this.step(number), this.replies(number)]);
+    const said = replies.flatMap((reply) => [reply.text, reply.reasoning, ...(reply.calls ?? [])]);
+    return [step.action, step.reasoning, step.refusal, step.after?.text, ...said].some((text) =>
+      text?.toLowerCase().includes(wanted),
+    );
+  }
+}

@@ -1,0 +1,136 @@
+// One step: what the model saw, what it thought and did, and what the game answered.
+import { fill, h } from "../ui/dom.js";
+import * as format from "../ui/format.js";
+import { card, quietButton, tag } from "../ui/parts.js";
+import { marked, part, positionText, promptParts, replyParts } from "./texts.js";
+
+export function stepView(record) {
+  const image = h("img", { alt: "The game's screen" });
+  const screen = h(".screen", image);
+  const [seen, move, said, answer, prompt] = [
+    h(".part"),
+    h(".part"),
+    h(".part"),
+    h(".part"),
+    h("div"),
+  ];
+  const pictureNote = h("p.notes");
+  const details = h(
+    "details.card.prompt",
+    { ontoggle: () => showPrompt() },
+    h("summary", "The full prompt"),
+    prompt,
+  );
+  const toggles = ["Before", "After"].map((name, after) =>
+    quietButton(name, () => showPosition(after)),
+  );
+  const element = h(
+    ".step",
+    card({ title: "The position", tools: toggles }, screen, seen, pictureNote),
+    h("section.card", { "aria-label": "The move" }, move, said, answer),
+    details,
+  );
+  const view = { element, show, pictureLoaded: null };
+  let now = { number: 0, step: {}, found: "", after: 0 };
+
+  function showPosition(after) {
+    now.after = after;
+    const isAfter = (after || now.isOver) && record.outline.steps > 0;
+    for (const [at, toggle] of toggles.entries())
+      toggle.setAttribute("aria-pressed", at === Number(isAfter));
+    fill(seen, positionText(isAfter ? now.step.after : now.step.before, now.found));
+    const url = record.picture(Math.max(0, now.number - (isAfter ? 0 : 1)));
+    const note = (text) => {
+      screen.hidden = Boolean(text);
+      fill(pictureNote, text).hidden = !text;
+    };
+    note(url ? "" : `No picture. ${record.outline.not_drawn}`);
+    if (!url) return;
+    // The last picture stays until the next has come, but must not pass for it.
+    image.style.cssText = "opacity: 0.3; transition: opacity 0.2s 0.3s";
+    image.src = url;
+    const isCurrent = () => image.getAttribute("src") === url;
+    view.pictureLoaded = image.decode().then(
+      () => {
+        image.style.cssText = "";
+        image.classList.toggle("small", image.naturalWidth < image.clientWidth * 0.7);
+      },
+      async () => {
+        if (!isCurrent()) return;
+        const response = await fetch(url).catch(() => null);
+        const isExplained = response?.headers.get("Content-Type")?.startsWith("text/plain");
+        if (isCurrent() && !response?.ok)
+          note(`No picture. ${isExplained ? await response.text() : "Its file is missing."}`);
+      },
+    );
+  }
+
+  // Replies and prompts may take longer than the step, and do not hold it up.
+  async function fillLater(target, content) {
+    const asked = now;
+    const timer = setTimeout(() => now === asked && fill(target, h("p.soft", "Loading…")), 100);
+    const parts = await content().catch((error) => h("p.notice", error.message));
+    clearTimeout(timer);
+    if (now === asked) fill(target, parts);
+  }
+
+  function showPrompt() {
+    if (details.open)
+      fillLater(prompt, async () => promptParts(await record.prompts(now.number), now.found));
+  }
+
+  async function show(wanted, found) {
+    const { steps } = record.outline;
+    const number = Math.min(wanted, steps);
+    const step = await record.step(number).catch((error) => ({ error }));
+    now = { number, step, found, after: now.after, isOver: wanted > steps };
+    showPosition(now.after);
+    said.hidden = answer.hidden = now.isOver || Boolean(step.error);
+    if (step.error) fill(move, h("p.notice", step.error.message));
+    else if (now.isOver)
+      fill(
+        move,
+        h(
+          "p.soft",
+          steps
+            ? `This episode has no move after step ${format.whole(steps)}.`
+            : "No move is recorded.",
+        ),
+      );
+    else {
+      fill(move, moveParts(number, step, found));
+      fill(answer, answerParts(step, found));
+      fillLater(said, async () => replyParts(step, await record.replies(number), found));
+    }
+    showPrompt();
+  }
+  return view;
+}
+
+function moveParts(number, step, found) {
+  const verdict =
+    step.accepted == null
+      ? tag("not known if accepted")
+      : step.accepted
+        ? tag("✓ accepted", "good")
+        : tag("✕ refused", "warn");
+  return [
+    h("h3", `Step ${format.whole(number)}`),
+    h("pre.action", step.action ? marked(step.action, found) : "(no action)"),
+    h(
+      ".tools",
+      verdict,
+      step.progress != null && tag(`score ${format.score(100 * step.progress)}`),
+      Boolean(step.reward) && tag(`reward ${Number(step.reward.toPrecision(3))}`),
+    ),
+  ];
+}
+
+const answerParts = (step, found) =>
+  part(
+    "The game's answer",
+    step.refusal && h("p.notice", marked(step.refusal, found)),
+    step.fallback && h("p", "Played in its place: ", h("code", step.fallback)),
+    step.then && h("p", "Then played automatically: ", h("code", step.then.join(", "))),
+    positionText(step.after && { text: step.after.text }, found),
+  );

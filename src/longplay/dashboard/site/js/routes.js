@@ -1,0 +1,20 @@
+// Everything that is shown is in the address, after the #, so any view can be linked to.
+export function current() {
+  const [path, query] = location.hash.replace(/^#\/?/, "").split("?");
+  const [page, ...parts] = path.split("/");
+  return { page, parts, query: Object.fromEntries(new URLSearchParams(query)) };
+}
+
+export function link(path, query = {}) {
+  const text = new URLSearchParams(Object.entries(query).filter(([, value]) => value)).toString();
+  return `#/${path}${text && `?${text}`}`;
+}
+
+export function linkWith(changes) {
+  const { page, parts, query } = current();
+  return link([page, ...parts].join("/"), { ...query, ...changes });
+}
+
+export function change(changes) {
+  location.hash = linkWith(changes);
+}
