@@ -11,7 +11,11 @@ _USUAL_PORT = 8642
 
 
 def view(
-    *paths: str, runs: list[str] | None = None, port: int | None = None, no_browser: bool = False
+    *paths: str,
+    runs: list[str] | None = None,
+    port: int | None = None,
+    game: list[str] | None = None,
+    no_browser: bool = False,
 ) -> int:
     """Open the dashboard: leaderboards, every move of every episode, and runs in progress.
 
@@ -19,9 +23,11 @@ def view(
         paths: Folders of results, ours, BALROG's or BalatroLLM's. Default: runs.
         runs: The same as a path; repeatable.
         port: The port on 127.0.0.1; 0 takes a free one. Default: 8642 if it is free.
+        game: To draw pictures, a game that is not installed, as file.py:Name; repeatable.
         no_browser: Only print the address.
     """
     from longplay.dashboard.server import Dashboard
+    from longplay.runner.revival import Plugins
 
     if port is not None and not 0 <= port <= 65535:
         raise InputError(f"--port must be from 0 to 65535, not {port}.")
@@ -29,7 +35,7 @@ def view(
     if missing := [place for place in places if not place.exists()]:
         raise InputError(f"{missing[0]} does not exist. Name a folder of results.")
     ports = [_USUAL_PORT, 0] if port is None else [port]
-    with Dashboard(places or [Plan().runs_folder], ports) as server:
+    with Dashboard(places or [Plan().runs_folder], ports, Plugins(game or ())) as server:
         try:
             print(f"The dashboard is at {server.url} (Ctrl+C stops it)", flush=True)
             if not no_browser and _has_screen():

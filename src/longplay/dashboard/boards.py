@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ from longplay.analysis.notes import flags_of, notes_of
 from longplay.analysis.row import Row, TaskResult
 from longplay.analysis.rows import Entry, entries_of
 from longplay.core.figures import counted
+from longplay.dashboard.baselines import BOUNDS, references_for
 from longplay.dashboard.catalog import Catalog
 from longplay.dashboard.scopes import Scope, narrowed
 from longplay.records.config import digest
@@ -17,15 +19,13 @@ from longplay.records.results import Origin
 
 Json = dict[str, Any]
 
-_BOUNDS = {"baseline/random": "floor", "baseline/expert": "ceiling"}
-
 
 def boards_of(catalog: Catalog, scope: Scope) -> list[Json]:
     members = list(_members(catalog, scope)) if scope.game else list(catalog.rows.items())
     fields = itertools.groupby(members, lambda member: member[1].row.field)
-    boards = [_board(list(field)) for _, field in fields]
-    # The page opens on the first, which should be one where models compete.
-    boards.sort(key=lambda board: all(row["bound"] for row in board["rows"]))
+    boards = [_board(catalog, list(field)) for _, field in fields]
+    # The page opens on the first, which should be one where the user's own models compete.
+    boards.sort(key=lambda b: (all(row["bound"] for row in b["rows"]), b["is_imported"]))
     return boards
 
 
@@ -45,7 +45,7 @@ def standing_of(key: str, row: Row) -> Json:
     counts = ("rank", "rank_range", "episodes", "unfinished", "win_rate", "invalid_rate")
     return {name: getattr(row, name) for name in (*shown, *counts, "final_round")} | {
         "key": key,
-        "bound": _BOUNDS.get(row.model),
+        "bound": BOUNDS.get(row.model),
         "flags": list(flags_of(row)),
         "notes": list(notes_of(row)),
         "episode_cost": _each(row.cost, row),
@@ -74,12 +74,17 @@ def _marks(entry: Entry) -> list[str]:
     return [submission.id] if submission else list(entry.group.episodes)
 
 
-def _board(members: Sequence[tuple[str, Entry]]) -> Json:
+def _board(catalog: Catalog, members: Sequence[tuple[str, Entry]]) -> Json:
     first = members[0][1].row
     tasks = {game: result.tasks for game, result in first.games.items()}
     rows = [standing_of(key, entry.row) | {"parts": _parts(entry.row)} for key, entry in members]
     for figure in ("episode_cost", "episode_tokens"):
         _mark_frontier(rows, figure)
+    names = Counter(row["name"].rpartition("/")[2] for row in rows)
+    for row in rows:
+        # For charts: with its strategy only where this board needs that.
+        is_shared = names[row["name"].rpartition("/")[2]] > 1
+        row["short"] = f"{row['name']}:{row['strategy']}" if is_shared else row["name"]
     games = members[0][1].group.games
     identity = [rules_of(first), tasks, sorted(_parts(first))]
     if first.origin == Origin.LONGPLAY:
@@ -91,7 +96,9 @@ def _board(members: Sequence[tuple[str, Entry]]) -> Json:
         "rules": rules_of(first),
         "protocol": first.protocol,
         "version": first.version,
+        "is_imported": first.origin != Origin.LONGPLAY,
         "rows": rows,
+        "references": list(references_for(catalog, members[0][1], {key for key, _ in members})),
     }
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from longplay.core.registry import GAMES
 from longplay.dashboard.boards import Json, boards_of, rules_of
 from longplay.dashboard.catalog import Catalog
 from longplay.dashboard.curves import Curves
@@ -29,6 +30,7 @@ def result_files(catalog: Catalog, curves: Curves, *, live: bool) -> dict[str, C
         "format": FORMAT,
         "live": live,
         "problems": [catalog.public(problem) for problem in catalog.stored.problems],
+        "titles": {cls.name: cls.title for cls in GAMES.working() if cls.title},
         "scopes": [dataclasses.asdict(scope) | {"key": scope.key} for scope in scopes],
         "rows": [
             {"key": key, "id": row.id, "name": row.name, "strategy": row.strategy}

@@ -15,12 +15,13 @@ from longplay.dashboard.calls import prompt_chunks, replies_of
 from longplay.dashboard.catalog import Catalog
 from longplay.dashboard.curves import Curves
 from longplay.dashboard.episode import CHUNK, Episode, read_episode
-from longplay.dashboard.pictures import NoPictureError, Painter, game_for
+from longplay.dashboard.pictures import Painter, why_not_drawn
 from longplay.dashboard.rows import play_of
 from longplay.records import paths
 from longplay.records.moves import picture_at
 from longplay.records.reader import read_results
 from longplay.records.results import Run
+from longplay.runner.revival import Plugins
 
 # A killed run leaves no word of it. An episode that has been silent this long is not in play.
 _SILENCE_S = 900
@@ -58,9 +59,9 @@ class _Opened:
 
 
 class LiveData:
-    def __init__(self, places: Sequence[Path]) -> None:
-        self._places = places
-        self._curves, self._painter = Curves(), Painter()
+    def __init__(self, places: Sequence[Path], plugins: Plugins) -> None:
+        self._places, self._plugins = places, plugins
+        self._curves, self._painter = Curves(), Painter(plugins)
         self._moment = _Moment(places, self._curves)
         self._looking, self._opening = threading.Lock(), threading.Lock()
         self._next_look = 0.0
@@ -106,7 +107,8 @@ class LiveData:
         opened = self._open(key, run)
         episode = opened.episode
         if name == "episode.json":
-            return data.encoded(data.outline_of(catalog, key, episode, _why_not_drawn(run)))
+            not_drawn = why_not_drawn(run, self._plugins)
+            return data.encoded(data.outline_of(catalog, key, episode, not_drawn))
         if not (found := _NUMBERED.fullmatch(name)):
             return None
         kind, number = found[1] or found[3], int(found[2] or found[4])
@@ -131,14 +133,6 @@ class LiveData:
             if len(self._opened) > _MOST_OPEN_EPISODES:
                 del self._opened[next(iter(self._opened))]
             return opened
-
-
-def _why_not_drawn(run: Run) -> str | None:
-    try:
-        game_for(run).close()
-    except NoPictureError as error:
-        return str(error)
-    return None
 
 
 def _playing(moment: _Moment) -> list[Json]:

@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 from longplay.core.errors import InputError
 from longplay.core.game import Game
-from longplay.core.registry import GAMES
 from longplay.records.json_files import DamagedError, DivergedError
 from longplay.records.results import Run
 from longplay.runner.replay import frame_of, positions
+from longplay.runner.revival import Plugins, UnavailableError, game_of
 
 # Going back means replaying from the start, so this many are drawn on the way to the one asked for.
 _LOOK_BACK = 8
@@ -22,31 +22,26 @@ class NoPictureError(Exception):
     """The message says why, to the page's reader."""
 
 
-def game_for(run: Run) -> Game:
-    """Only an installed game, with none of the addresses and paths that the record names."""
-    config, settings = run.config, run.config.game_settings
+def why_not_drawn(run: Run, plugins: Plugins) -> str | None:
+    """As far as can be told without playing."""
     if run.imported is not None:
-        raise NoPictureError("Another tool played this episode, so it cannot be drawn by replay.")
-    if settings.source_sha256 is not None or config.game not in GAMES.names():
-        raise NoPictureError(f"{config.game} is not installed, so it cannot be drawn by replay.")
+        return "Another tool played this episode, so it cannot be drawn by replay."
     try:
-        cls = GAMES.find(config.game).cls
-        cls.check_installed()
-        options = {k: v for k, v in settings.options.items() if k not in cls.incidental}
-        settled = cls.options_under(config.protocol, options)
-        game = cls(cls.read_task(config.task), settled, cls.own_prompts())
-    except InputError as error:
-        raise NoPictureError(str(error)) from None
-    if game.waits:
-        raise NoPictureError("It was played in another program, so it cannot be drawn by replay.")
-    if type(game).render is Game.render:
-        raise NoPictureError(f"{config.game} has no pictures.")
-    return game
+        cls = plugins.game(run.config).cls
+    except UnavailableError as error:
+        return f"It cannot be drawn by replay: {error}."
+    return f"{cls.name} has no pictures." if cls.render is Game.render else None
 
 
-def replay(run: Run) -> Generator[Game, None, None]:
+def replay(run: Run, plugins: Plugins) -> Generator[Game, None, None]:
     """The game in each of its positions, from the opening to the last."""
-    with game_for(run) as game:
+    if reason := why_not_drawn(run, plugins):
+        raise NoPictureError(reason)
+    with _explained():
+        game = game_of(run.folder, run.config, plugins)
+    with game:
+        if game.waits:
+            raise NoPictureError("It was played in another program, which is not started again.")
         has_begun = False
         with _explained():
             for _ in positions(game, run.config.seed, run.folder):
@@ -69,7 +64,7 @@ def drawn(game: Game) -> bytes:
 def _explained() -> Iterator[None]:
     try:
         yield
-    except (InputError, DamagedError, DivergedError) as error:
+    except (InputError, DamagedError, DivergedError, UnavailableError) as error:
         raise NoPictureError(f"It cannot be drawn by replay: {error}") from None
     except Exception as error:  # a game's bug must cost only its pictures
         raise NoPictureError(f"The game failed in replay: {error!r}") from None
@@ -78,7 +73,8 @@ def _explained() -> Iterator[None]:
 class Painter:
     """Keeps a few replays paused where they were last needed, so that stepping on is cheap."""
 
-    def __init__(self) -> None:
+    def __init__(self, plugins: Plugins) -> None:
+        self._plugins = plugins
         # One thread does all of it, as games need not be safe to share between threads.
         self._thread = ThreadPoolExecutor(1, "painter")
         self._paused: dict[str, tuple[int, Generator[Game, None, None]]] = {}
@@ -101,7 +97,7 @@ class Painter:
                 return png
             # It is past the position, or came to the end of a record that has grown since.
             paused[1].close()
-        if png := self._advance(key, 0, replay(run), position):
+        if png := self._advance(key, 0, replay(run, self._plugins), position):
             return png
         raise NoPictureError("The episode has no such step.")
 

@@ -23,6 +23,7 @@ def row_of(catalog: Catalog, key: str) -> Json:
     figures: Json = msgspec.to_builtins(row)
     return (figures | standing_of(key, row)) | {
         "rules": rules_of(row),
+        "rivals": sum(other.field == row.field for other, _ in catalog.rows.values()),
         "manifest": _manifest(group.runs),
         "settings": _settings(catalog.rows[key]),
         "calls": {name: sum(getattr(each.calls, name) for each in stats) for name in calls},

@@ -15,6 +15,7 @@ from longplay.dashboard import data
 from longplay.dashboard.live import LiveData
 from longplay.dashboard.page import page_files
 from longplay.dashboard.pictures import NoPictureError
+from longplay.runner.revival import Plugins
 
 _DATA = f"data/benchmarks/{data.FOLDER}/"
 # Any port, since a tunnel may change it. A name that someone else controls is what is refused.
@@ -40,10 +41,10 @@ _HEADERS = {
 class Dashboard(ThreadingHTTPServer):
     request_queue_size = 128
 
-    def __init__(self, places: Sequence[Path], ports: Sequence[int] = (0,)) -> None:
+    def __init__(self, places: Sequence[Path], ports: Sequence[int], plugins: Plugins) -> None:
         """Listens on the first of `ports` that is free."""
         self.page = page_files()
-        self.data = LiveData(places)
+        self.data = LiveData(places, plugins)
         for port in ports:
             try:
                 super().__init__(("127.0.0.1", port), _Handler)

@@ -15,16 +15,17 @@ from longplay.dashboard.catalog import Catalog
 from longplay.dashboard.curves import Curves
 from longplay.dashboard.episode import CHUNK, Episode, read_episode
 from longplay.dashboard.page import page_files
-from longplay.dashboard.pictures import NoPictureError, drawn, game_for, replay
+from longplay.dashboard.pictures import NoPictureError, drawn, replay, why_not_drawn
 from longplay.records import paths
 from longplay.records.config import digest
 from longplay.records.moves import picture_at
 from longplay.records.results import Run, Stored
+from longplay.runner.revival import Plugins
 
 _OUR_PAGE = b'<meta name="generator" content="Longplay">'
 # In the data folder, whose other files may then be replaced and removed.
 _OUR_DATA = "longplay-site.txt"
-_NOT_ASKED = "This site was written without --pictures, and the run kept no screenshot of this."
+_NOT_ASKED = "This site was written without --draw, and the run kept no screenshot of this."
 
 
 def check_site(site: Path, benchmarks: Path) -> None:
@@ -46,7 +47,11 @@ def check_site(site: Path, benchmarks: Path) -> None:
 
 
 def write_site(
-    stored: Stored, places: Sequence[Path], site: Path, benchmarks: Path, *, pictures: bool = False
+    stored: Stored,
+    places: Sequence[Path],
+    site: Path,
+    benchmarks: Path,
+    draw_with: Plugins | None = None,
 ) -> list[str]:
     """Puts the data in `benchmarks`, and the page with that data in `site`.
 
@@ -59,7 +64,7 @@ def write_site(
     problems = [
         problem
         for key in catalog.episodes
-        for problem in _keep_episode(catalog, key, folder / "episodes" / key, pictures)
+        for problem in _keep_episode(catalog, key, folder / "episodes" / key, draw_with)
     ]
     files = data.result_files(catalog, Curves(), live=False)
     # The index comes last, so that it never names a file that is not there yet.
@@ -78,9 +83,14 @@ def _data_in(site: Path) -> Path:
     return site / "data" / "benchmarks" / data.FOLDER
 
 
-def _keep_episode(catalog: Catalog, key: str, folder: Path, pictures: bool) -> list[str]:
+def _keep_episode(catalog: Catalog, key: str, folder: Path, draw_with: Plugins | None) -> list[str]:
     row, run = catalog.episodes[key]
-    stamp = digest([data.FORMAT, CHUNK, row, pictures, _file_sizes(run)])[:16]
+    not_drawn = (
+        _NOT_ASKED
+        if draw_with is None and not run.imported
+        else why_not_drawn(run, draw_with or Plugins())
+    )
+    stamp = digest([data.FORMAT, CHUNK, row, not_drawn, _file_sizes(run)])[:16]
     with contextlib.suppress(OSError, ValueError, KeyError):
         if json.loads((folder / "episode.json").read_bytes())["stamp"] == stamp:
             return []
@@ -95,13 +105,8 @@ def _keep_episode(catalog: Catalog, key: str, folder: Path, pictures: bool) -> l
     for position, file in episode.pictures.items():
         put(f"picture-{position}.png", file.read_bytes())
     problems = [episode.damage] if episode.damage else []
-    try:
-        game_for(run).close()
-    except NoPictureError as error:
-        not_drawn: str | None = str(error)
-    else:
-        not_drawn = _draw(episode, put) if pictures else _NOT_ASKED
-        problems += [f"{run.folder}: {not_drawn}"] if pictures and not_drawn else []
+    if draw_with and not not_drawn and (not_drawn := _draw(episode, draw_with, put)):
+        problems.append(f"{run.folder}: {not_drawn.rstrip('.')}")
     outline = data.outline_of(catalog, key, episode, not_drawn)
     # Without a stamp it is written again next time, and its problem is told again.
     _write(folder / "episode.json", data.encoded(outline | ({} if problems else {"stamp": stamp})))
@@ -132,10 +137,10 @@ def _write_chunks(episode: Episode, put: Callable[[str, bytes], None]) -> None:
             put(f"sent-{name}", file.read_bytes())
 
 
-def _draw(episode: Episode, put: Callable[[str, bytes], None]) -> str | None:
+def _draw(episode: Episode, plugins: Plugins, put: Callable[[str, bytes], None]) -> str | None:
     """Returns why it could not."""
     try:
-        for position, game in enumerate(replay(episode.run)):
+        for position, game in enumerate(replay(episode.run, plugins)):
             if position not in episode.pictures:
                 put(f"picture-{position}.png", drawn(game))
     except NoPictureError as error:

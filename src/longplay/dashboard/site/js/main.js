@@ -10,6 +10,7 @@ import { sidePage } from "./pages/side.js";
 import { current } from "./routes.js";
 import { startTheme } from "./theme.js";
 import { keepingFocus } from "./ui/dom.js";
+import { learnTitles } from "./ui/games.js";
 import { watch } from "./watch.js";
 
 const FORMAT = 1;
@@ -39,6 +40,7 @@ async function build(route, signal) {
   try {
     if (index.format > FORMAT)
       throw new Error("The data was written by a newer Longplay than this page.");
+    learnTitles(index);
     if (!index.rows.length) return noResultsPage(index);
     if (!PAGES.has(route.page)) throw new Error("There is no such page.");
     return await PAGES.get(route.page)({ ...route, index, signal });

@@ -15,7 +15,7 @@ export const inert = (text) =>
 export const shortened = (text, most) =>
   text.length > most ? `${text.slice(0, most - 1)}…` : text;
 export const shortName = (row, most = 34) =>
-  inert(shortened(row.id.replace(/^[^@:]*\//, ""), most));
+  inert(shortened((row.short ?? row.name).replace(/^[^@:]*\//, ""), most));
 
 let bundle;
 function plotly() {

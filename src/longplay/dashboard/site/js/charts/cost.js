@@ -15,10 +15,11 @@ const MEASURES = {
   episode_tokens: { name: "Tokens", axis: "Tokens per episode", write: format.count, ticks: "~s" },
 };
 
-export function costChart(rows, wanted, signal) {
+export function costChart(rows, bounds, wanted, signal) {
   const pointsOf = (key) =>
     rows.filter((row) => !row.bound && row[key] != null && row.score != null);
   const known = Object.keys(MEASURES).filter((key) => pointsOf(key).length);
+  if (!known.length) return null;
   const key = known.includes(wanted)
     ? wanted
     : (known.find((each) => pointsOf(each).some((row) => row[each])) ?? known[0]);
@@ -26,7 +27,7 @@ export function costChart(rows, wanted, signal) {
   return chartCard({
     title: "Score against cost",
     signal,
-    about: `The line joins the rows that nothing cheaper beats.${key && lacking ? ` Not known for ${format.counted(lacking, "row")}.` : ""}`,
+    about: `The line joins those that nothing cheaper beats.${lacking ? ` Not known for ${format.counted(lacking, "row")}.` : ""}`,
     tools:
       known.length > 1 &&
       known.map((each) =>
@@ -35,14 +36,7 @@ export function costChart(rows, wanted, signal) {
           "aria-pressed": String(each === key),
         }),
       ),
-    figure: () =>
-      key
-        ? figure(
-            pointsOf(key),
-            key,
-            rows.filter((row) => row.bound && row.score != null),
-          )
-        : "No model here has a recorded cost or count of tokens.",
+    figure: () => figure(pointsOf(key), key, bounds),
   });
 }
 
@@ -51,8 +45,10 @@ function figure(points, key, baselines) {
   const isBest = (row) => row.frontiers?.includes(key);
   const frontier = points.filter(isBest).sort((a, b) => a[key] - b[key]);
   const amounts = points.map((row) => row[key]);
-  const isLog = Math.min(...amounts) > 0 && Math.max(...amounts) > 20 * Math.min(...amounts);
-  const isDear = (row) => row[key] > Math.max(...amounts) / (isLog ? 8 : 2);
+  const isLog = Math.min(...amounts) > 0 && Math.max(...amounts) > 3 * Math.min(...amounts);
+  const isDear = (row) =>
+    row[key] >=
+    (isLog ? Math.sqrt(Math.min(...amounts) * Math.max(...amounts)) : Math.max(...amounts) / 2);
   const xy = (rows) => ({ x: rows.map((row) => row[key]), y: rows.map((row) => row.score) });
   const reach = (end) =>
     points.map((row) => Math.abs((row.interval?.[end] ?? row.score) - row.score));
@@ -60,7 +56,7 @@ function figure(points, key, baselines) {
     ...xy(points),
     mode: "markers+text",
     cliponaxis: false,
-    text: points.map((row) => (isBest(row) || points.length <= 6 ? shortName(row, 26) : "")),
+    text: points.map((row) => (isBest(row) || points.length <= 4 ? shortName(row, 26) : "")),
     textposition: points.map((row) => (isDear(row) ? "top left" : "top right")),
     textfont: { size: 11, color: colour("ink") },
     marker: {
@@ -119,7 +115,9 @@ function figure(points, key, baselines) {
       xaxis: {
         title: axis,
         tickformat: ticks,
-        ...(isLog ? { type: "log", dtick: "D2" } : { rangemode: "tozero" }),
+        ...(isLog
+          ? { type: "log", dtick: Math.max(...amounts) > 20 * Math.min(...amounts) ? "D2" : null }
+          : { rangemode: "tozero" }),
       },
     },
   };

@@ -1,18 +1,25 @@
 // Each row's score in each game, or in each task of an only game.
+
 import { link } from "../routes.js";
-import { isDark } from "../theme.js";
+import { colour, isDark } from "../theme.js";
 import * as format from "../ui/format.js";
+import { gameTitle } from "../ui/games.js";
 import { chartCard, inert, shortened, shortName } from "./chart.js";
 
 const MOST_ROWS = 60;
 
 export function heatMap(board, allRows, signal) {
-  const rows = allRows.slice(0, MOST_ROWS);
+  const rows = [...allRows.slice(0, MOST_ROWS), ...board.references];
   const parts = [...new Set(rows.flatMap((row) => Object.keys(row.parts)))];
   if (parts.length < 2) return null;
   const cells = (value) =>
     rows.map((row) => parts.map((name) => value(row, row.parts[name] ?? {}, name)));
-  const ticks = (labels) => ({ tickvals: [...labels.keys()], ticktext: labels, showgrid: false });
+  const ticks = (labels) => ({
+    tickvals: [...labels.keys()],
+    ticktext: labels,
+    showgrid: false,
+    ticks: "",
+  });
   const figure = (width) => ({
     traces: [
       {
@@ -22,21 +29,14 @@ export function heatMap(board, allRows, signal) {
         zmax: 100,
         xgap: 3,
         ygap: 3,
-        colorscale: isDark()
-          ? [
-              [0, "#1d2431"],
-              [0.5, "#27569f"],
-              [1, "#a9ccff"],
-            ]
-          : [
-              [0, "#f1f5fc"],
-              [0.5, "#86b0ee"],
-              [1, "#123f8f"],
-            ],
+        colorscale: [
+          [0, isDark() ? "#1d2431" : "#f3f6fc"],
+          [1, isDark() ? "#2a64c4" : "#5896ee"],
+        ],
         showscale: parts.length > 16,
         colorbar: { thickness: 8, outlinewidth: 0 },
         texttemplate: parts.length > 16 ? "" : `%{z:.${width > 600 ? 1 : 0}f}`,
-        textfont: { size: 12 },
+        textfont: { size: 12, color: colour("ink") },
         hoverinfo: "text",
         hoverongaps: false,
         hovertext: cells(
@@ -52,7 +52,7 @@ export function heatMap(board, allRows, signal) {
           parts.map((name) =>
             inert(
               shortened(
-                name
+                gameTitle(name)
                   .split("/")
                   .slice(-2)
                   .join("/")
@@ -73,7 +73,7 @@ export function heatMap(board, allRows, signal) {
   return chartCard({
     title: board.games.length > 1 ? "Score by game" : "Score by task",
     about:
-      rows.length < allRows.length
+      allRows.length > MOST_ROWS
         ? `The first ${MOST_ROWS} rows.`
         : "Where each row earns its score, from 0 to 100.",
     height: rows.length * (rows.length > 12 ? 26 : 40) + (parts.length > 7 ? 170 : 70),

@@ -1,9 +1,11 @@
 // The score that each row would have had, had play stopped at each step.
+
 import { load } from "../data.js";
 import { change } from "../routes.js";
 import { colour } from "../theme.js";
 import { h } from "../ui/dom.js";
 import * as format from "../ui/format.js";
+import { gameTitle } from "../ui/games.js";
 import { select } from "../ui/parts.js";
 import { chartCard, inert, seriesColour, shortName } from "./chart.js";
 
@@ -14,11 +16,11 @@ const SYMBOLS = ["circle", "square", "diamond", "triangle-up", "cross", "star", 
 export function progressChart({ index, scope, games, rows, wanted, signal }) {
   const game = games.includes(wanted) ? wanted : games[0];
   const { key } = scope?.game ? scope : index.scopes.find((each) => each.game === game);
-  const models = rows.filter((row) => !row.bound);
   const footer = h("p.notes", { hidden: true });
 
   async function figure() {
     const curves = await load(`curves/${key}.json`);
+    const models = rows.filter((row) => !row.bound && curves[row.key]);
     const shown = [...models.slice(0, MOST_MODELS), ...rows.filter((row) => row.bound)].filter(
       (row) => curves[row.key],
     );
@@ -38,7 +40,7 @@ export function progressChart({ index, scope, games, rows, wanted, signal }) {
     return {
       traces: shown.map((row, number) => trace(row, all[number], number, end)),
       layout: {
-        showlegend: true,
+        showlegend: rows.length > 1,
         legend: {
           orientation: "h",
           yref: "container",
@@ -46,7 +48,7 @@ export function progressChart({ index, scope, games, rows, wanted, signal }) {
           yanchor: "bottom",
           font: { size: 11 },
         },
-        xaxis: { title: `Steps in ${inert(game)}`, rangemode: "tozero" },
+        xaxis: { title: `Steps in ${inert(gameTitle(game))}`, rangemode: "tozero" },
         yaxis: { title: "Score so far", rangemode: "tozero" },
       },
     };
@@ -55,7 +57,7 @@ export function progressChart({ index, scope, games, rows, wanted, signal }) {
     games.length > 1 &&
     select(
       "Game of the chart",
-      games.map((each) => [each, each]),
+      games.map((each) => [each, gameTitle(each)]),
       game,
       (curve) => change({ curve }),
     ).lastChild;
@@ -77,7 +79,7 @@ function trace(row, curve, number, end) {
     x,
     y,
     name: shortName(row, 28),
-    mode: "lines+markers",
+    mode: row.bound ? "lines" : "lines+markers",
     cliponaxis: false,
     line: { color, width: 2, shape: "hv", dash: { floor: "dot", ceiling: "dash" }[row.bound] },
     marker: {
@@ -85,7 +87,6 @@ function trace(row, curve, number, end) {
       size: 7,
       symbol: SYMBOLS[number % SYMBOLS.length],
       maxdisplayed: 4,
-      opacity: row.bound ? 0 : 1,
     },
     hoverinfo: "text",
     hovertext: x.map(

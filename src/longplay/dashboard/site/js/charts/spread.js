@@ -1,7 +1,9 @@
 // Every finished episode of a row as a dot, by game, or by task if there is one game.
+
 import { link } from "../routes.js";
 import { colour } from "../theme.js";
 import * as format from "../ui/format.js";
+import { gameTitle } from "../ui/games.js";
 import { chartCard, inert, shortened } from "./chart.js";
 
 const GOLDEN_RATIO = 0.618;
@@ -9,7 +11,8 @@ const GOLDEN_RATIO = 0.618;
 export function spreadChart(row, signal) {
   const plays = row.plays.filter((play) => play.score != null);
   if (!plays.length) return null;
-  const laneOf = Object.keys(row.games).length > 1 ? (play) => play.game : (play) => play.task;
+  const laneOf =
+    Object.keys(row.games).length > 1 ? (play) => gameTitle(play.game) : (play) => play.task;
   const lanes = [...new Set(plays.map(laneOf))];
   const figure = () => ({
     traces: [

@@ -1,9 +1,11 @@
 // The verdict of `longplay compare` on two rows, and the seeds that both played.
+
 import { checked, load } from "../data.js";
 import { change, link } from "../routes.js";
 import { intervalCsv } from "../ui/columns.js";
 import { h } from "../ui/dom.js";
 import * as format from "../ui/format.js";
+import { gameTitle } from "../ui/games.js";
 import { heading, notice, select, tag } from "../ui/parts.js";
 import { numberColumn, tableCard, textColumn } from "../ui/table.js";
 import { levelColumns, levelOf } from "./plays.js";
@@ -77,7 +79,7 @@ function verdict({ verdict: sentence, overall, games, cautions }) {
         about:
           "p is corrected for the tests in this table, not for other pairs that you look at. The intervals are not corrected.",
         columns: [
-          textColumn("Game", (line) => line.name),
+          textColumn("Game", (line) => gameTitle(line.name)),
           numberColumn("A", (line) => line.scores[0], format.score),
           numberColumn("B", (line) => line.scores[1], format.score),
           numberColumn("A − B", (line) => line.difference, format.signed),

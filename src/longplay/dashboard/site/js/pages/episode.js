@@ -8,7 +8,7 @@ import { link } from "../routes.js";
 import { fill, h } from "../ui/dom.js";
 import * as format from "../ui/format.js";
 import { facts, heading } from "../ui/parts.js";
-import { endingTag, levelOf, seedOf } from "./plays.js";
+import { endingTag, levelOf, seedOf, taskOf } from "./plays.js";
 
 export async function episodePage({ parts: [key, step], index, signal }) {
   const record = await openRecord(key);
@@ -32,9 +32,9 @@ export async function episodePage({ parts: [key, step], index, signal }) {
   await player.start(step ? Number(step) : isPlaying(outline) ? outline.steps : 1);
   if (index.live) player.follow(describe);
   const top = heading(
-    outline.task,
+    taskOf(outline),
     null,
-    h("span.eyebrow", format.joined(outline.game, seedOf(outline))),
+    h("span.eyebrow", format.joined("Replay", seedOf(outline))),
   );
   top.append(about);
   return h(

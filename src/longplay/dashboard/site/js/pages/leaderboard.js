@@ -1,4 +1,5 @@
 // The leaderboard, by model or by strategy: its filters, the choice of board, and its charts.
+
 import { costChart } from "../charts/cost.js";
 import { heatMap } from "../charts/heat.js";
 import { progressChart } from "../charts/progress.js";
@@ -6,8 +7,9 @@ import { load } from "../data.js";
 import { change, link, linkWith } from "../routes.js";
 import { h } from "../ui/dom.js";
 import * as format from "../ui/format.js";
+import { gameTitle } from "../ui/games.js";
 import { heading, problems, select } from "../ui/parts.js";
-import { boardTitle, standings } from "./standings.js";
+import { boardTitle, boundsOf, standings } from "./standings.js";
 
 const SCOPE = ["game", "task", "deck", "stake"];
 const distinct = (items, name) =>
@@ -51,7 +53,7 @@ export async function leaderboardPage({ page, query, index, signal }) {
           heatMap(board, rows, signal),
           h(
             ".columns",
-            costChart(rows, query.cost, signal),
+            costChart(rows, boundsOf(board), query.cost, signal),
             progressChart({ index, scope, games: board.games, rows, wanted: query.curve, signal }),
           ),
         ]
@@ -69,7 +71,10 @@ function filters(index, boards, query) {
   const filter = (label, items, alsoClear) => {
     const name = label.toLowerCase();
     const values = distinct([...items, query], name);
-    const options = [["", "All"], ...values.map((value) => [value, value])];
+    const options = [
+      ["", "All"],
+      ...values.map((value) => [value, name === "game" ? gameTitle(value) : value]),
+    ];
     return (
       values.length > 0 &&
       select(label, options, query[name], (value) => change({ ...alsoClear, [name]: value }))

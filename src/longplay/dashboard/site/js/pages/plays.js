@@ -1,7 +1,9 @@
 // Episodes as the lines of a table.
+
 import { link } from "../routes.js";
 import { h } from "../ui/dom.js";
 import * as format from "../ui/format.js";
+import { gameTitle } from "../ui/games.js";
 import { tag } from "../ui/parts.js";
 import { numberColumn, tableCard, textColumn } from "../ui/table.js";
 
@@ -12,6 +14,7 @@ export const seedOf = (play) =>
   play.seed == null
     ? `episode ${play.repeat}`
     : `seed ${play.seed}${play.repeat > 1 ? `, play ${play.repeat}` : ""}`;
+export const taskOf = (play) => [gameTitle(play.game), h("span.soft", ` ${play.task}`)];
 // The same for episodes on one level. Null if the seed is unknown.
 export const levelOf = (play) =>
   play.seed == null ? null : JSON.stringify([play.game, play.task, play.seed]);
@@ -21,7 +24,7 @@ export const levelColumns = (linkOf) => [
     kind: "name",
     show: (play) => h("a", { href: linkOf(play) }, play.task),
   }),
-  textColumn("Game", (play) => play.game),
+  textColumn("Game", (play) => gameTitle(play.game)),
   textColumn("Seed", (play) => play.seed, { optional: true }),
 ];
 
@@ -37,7 +40,8 @@ export const playsTable = (plays) =>
     title: "Episodes",
     about: "Each opens its replay.",
     lines: plays,
-    search: (play) => `${play.game} ${play.task} ${play.seed ?? ""} ${endingOf(play)}`,
+    search: (play) =>
+      `${play.game} ${gameTitle(play.game)} ${play.task} ${play.seed ?? ""} ${endingOf(play)}`,
     columns: [
       ...levelColumns((play) => link(`episode/${play.key}`)),
       plays.some((play) => play.repeat > 1) &&

@@ -1,4 +1,5 @@
 // A model's page: one row of the leaderboard in full.
+
 import { progressChart } from "../charts/progress.js";
 import { spreadChart } from "../charts/spread.js";
 import { checked, load } from "../data.js";
@@ -6,6 +7,7 @@ import { link } from "../routes.js";
 import { scoreColumns } from "../ui/columns.js";
 import { h } from "../ui/dom.js";
 import * as format from "../ui/format.js";
+import { gameTitle } from "../ui/games.js";
 import { card, facts, figures, heading, notice, shares } from "../ui/parts.js";
 import { tableCard, textColumn } from "../ui/table.js";
 import { playsTable } from "./plays.js";
@@ -54,7 +56,7 @@ function headlines(row) {
     [
       "Rank",
       format.whole(row.rank),
-      row.rank_range ? `possible: ${format.ranks(row.rank_range)}` : "not ranked",
+      row.rank_range ? `of ${row.rivals}; could be ${format.ranks(row.rank_range)}` : "not ranked",
     ],
     [
       "Episodes",
@@ -75,7 +77,7 @@ function scores(row, games) {
   const tasks = games.flatMap((game) =>
     Object.entries(row.games[game].by_task).map(([task, result]) => ({ game, task, ...result })),
   );
-  const game = textColumn("Game", (line) => line.game);
+  const game = textColumn("Game", (line) => gameTitle(line.game));
   const byGame = games.map((name) => ({ game: name, ...row.games[name] }));
   return [
     (games.length > 1 || !tasks.length) &&
@@ -88,6 +90,7 @@ function scores(row, games) {
     tasks.length > 0 &&
       tableCard({
         id: "tasks",
+        length: 12,
         title: "Scores by task",
         lines: tasks,
         search: (line) => `${line.game} ${line.task}`,

@@ -7,7 +7,7 @@ import { link } from "../routes.js";
 import { fill, h } from "../ui/dom.js";
 import * as format from "../ui/format.js";
 import { heading, notice, tag } from "../ui/parts.js";
-import { levelOf, seedOf } from "./plays.js";
+import { levelOf, seedOf, taskOf } from "./plays.js";
 
 export async function sidePage({ parts: [a, b, step], index, signal }) {
   const records = await Promise.all([a, b].map(openRecord));
@@ -32,11 +32,7 @@ export async function sidePage({ parts: [a, b, step], index, signal }) {
   ];
   return h(
     ".stack",
-    heading(
-      first.task,
-      about,
-      h("span.eyebrow", format.joined("Side by side", first.game, seedOf(first))),
-    ),
+    heading(taskOf(first), about, h("span.eyebrow", format.joined("Side by side", seedOf(first)))),
     (!levelOf(first) || levelOf(first) !== levelOf(second)) &&
       notice("These episodes are not known to be of the same task and seed."),
     player.element,

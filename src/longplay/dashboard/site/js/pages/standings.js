@@ -1,29 +1,39 @@
 // The table of one board.
+
 import { link } from "../routes.js";
 import { scoreColumns } from "../ui/columns.js";
 import { h } from "../ui/dom.js";
 import * as format from "../ui/format.js";
+import { gameTitle } from "../ui/games.js";
 import { folded, rowLink, tag } from "../ui/parts.js";
 import { numberColumn, tableCard, textColumn } from "../ui/table.js";
 
 export function boardTitle(board, scope) {
   const games =
-    board.games.length > 2 ? format.counted(board.games.length, "game") : board.games.join(" and ");
+    board.games.length > 2
+      ? format.counted(board.games.length, "game")
+      : board.games.map(gameTitle).join(" and ");
   return format.joined(
     games,
     scope.task || format.joined(scope.deck, scope.stake) || format.counted(board.tasks, "task"),
   );
 }
 
+export const boundsOf = (board) =>
+  [...board.rows, ...board.references].filter((row) => row.bound && row.score != null);
+
 export function standings(board, rows, scope, isByStrategy) {
-  const bounds = rows.filter((row) => row.bound && row.score != null).map((row) => row.score);
-  const highest = Math.max(1, ...rows.map((row) => row.interval?.[1] ?? row.score ?? 0));
+  const bounds = boundsOf(board).map((row) => row.score);
+  const highest = Math.max(1, ...bounds, ...rows.map((row) => row.interval?.[1] ?? row.score ?? 0));
   const top = [10, 25, 50, 75].find((each) => highest <= each) ?? 100;
   const notes = rows.flatMap((row) => row.notes);
   const place = (row) => rows.findIndex((each) => each.model === row.model);
   const explanation = [
     "Ranks are those that the 95% intervals allow. ",
-    bounds.length > 0 && "Dashed lines mark the baselines. ",
+    bounds.length > 0 &&
+      `Dashed lines: ${boundsOf(board)
+        .map((row) => `${row.bound} ${format.score(row.score)}`)
+        .join(", ")}. `,
     rows.length > 1 &&
       h(
         "a",
@@ -34,7 +44,10 @@ export function standings(board, rows, scope, isByStrategy) {
   return tableCard({
     id: "leaderboard",
     title: boardTitle(board, scope),
-    about: format.joined(board.games.length > 2 && board.games.join(", "), board.rules),
+    about: format.joined(
+      board.games.length > 2 && board.games.map(gameTitle).join(", "),
+      board.rules,
+    ),
     lines: isByStrategy ? rows.toSorted((a, b) => place(a) - place(b)) : rows,
     search: (row) => `${row.name} ${row.strategy}`,
     columns: [
@@ -77,7 +90,7 @@ export function standings(board, rows, scope, isByStrategy) {
 function nameColumns(isByStrategy) {
   const remarks = (row) => [
     row.bound && tag(row.bound),
-    row.flags.map((flag) => tag(flag, "warn")),
+    row.flags.map((flag) => tag(flag, flag !== "summary" && "warn")),
     row.caveat && h("small", row.caveat),
   ];
   const csv = { Model: (row) => row.name, Flags: (row) => format.joined(...row.flags, row.caveat) };

@@ -6,7 +6,7 @@ import { marked, part, positionText, promptParts, replyParts } from "./texts.js"
 
 export function stepView(record) {
   const image = h("img", { alt: "The game's screen" });
-  const screen = h(".screen", image);
+  const screen = h("a.screen", { target: "_blank", title: "Open it at full size" }, image);
   const [seen, move, said, answer, prompt] = [
     h(".part"),
     h(".part"),
@@ -48,7 +48,7 @@ export function stepView(record) {
     if (!url) return;
     // The last picture stays until the next has come, but must not pass for it.
     image.style.cssText = "opacity: 0.3; transition: opacity 0.2s 0.3s";
-    image.src = url;
+    image.src = screen.href = url;
     const isCurrent = () => image.getAttribute("src") === url;
     view.pictureLoaded = image.decode().then(
       () => {

@@ -9,7 +9,6 @@ import { saveCsv } from "./download.js";
 import * as format from "./format.js";
 import { card, quietButton } from "./parts.js";
 
-const PAGE = 50;
 const collator = new Intl.Collator("en", { numeric: true });
 // How the reader left each table, so that a live update changes none of it.
 const states = new Map();
@@ -23,10 +22,18 @@ export const numberColumn = (title, value, write, more) => ({
   ...more,
 });
 
-export function tableCard({ id, title, about, columns: allColumns, lines, search, footer }) {
+export function tableCard({
+  id,
+  title,
+  about,
+  columns: allColumns,
+  lines,
+  search,
+  footer,
+  length = 50,
+}) {
   const place = [id, current().page, current().parts[0]].join("/");
-  if (!states.has(place))
-    states.set(place, { by: null, isDescending: false, wanted: "", length: PAGE });
+  if (!states.has(place)) states.set(place, { by: null, isDescending: false, wanted: "", length });
   const state = states.get(place);
   const columns = allColumns.filter(
     (each) => !each.optional || lines.some((line) => each.value(line) != null),
@@ -74,7 +81,7 @@ export function tableCard({ id, title, about, columns: allColumns, lines, search
     const showMore = {
       type: "button",
       id: `${id}-more`,
-      onclick: () => update({ length: state.length * 4 }),
+      onclick: () => update({ length: state.length * 5 }),
     };
     fill(
       content,
