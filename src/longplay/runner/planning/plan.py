@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -36,6 +36,8 @@ _TEXT_KEYS = {*_LISTS, *_LISTS.values(), "name", "label", "api_key", "reasoning_
 class ModelSettings(Sampling, frozen=True, kw_only=True):
     """Given for all models at the top of a plan, or for one beside its name."""
 
+    # Settings of the protocol's that are left to the provider instead.
+    unset: tuple[Literal["temperature", "max_tokens"], ...] | None = None
     base_url: str | None = None
     api_key: str | None = None
     headers: dict[str, str] | None = None
@@ -52,6 +54,15 @@ class ModelEntry(ModelSettings, frozen=True, kw_only=True):
     prices: dict[str, Any] | None = None
 
 
+class GameShare(msgspec.Struct, frozen=True):
+    """What is played of one game, in place of the plan's own choice."""
+
+    tasks: tuple[str, ...] = ()
+    seeds: tuple[Seed, ...] = ()
+    episodes: Positive | None = None
+    repeats: Positive | None = None
+
+
 class Plan(ModelSettings, frozen=True, kw_only=True):
     models: tuple[ModelEntry, ...] = (ModelEntry(name=DEFAULT_MODEL),)
     strategies: tuple[str, ...] = ()
@@ -62,6 +73,7 @@ class Plan(ModelSettings, frozen=True, kw_only=True):
     protocol: str = STANDARD
     episodes: Positive | None = None
     repeats: Positive | None = None
+    per_game: dict[str, GameShare] = {}
     max_steps: Positive | None = None
     max_episode_tokens: Positive | None = None
     max_episode_cost: Amount | None = None
@@ -121,6 +133,8 @@ def _values(given: Mapping[str, Any]) -> dict[str, Any]:
         values[key] = os.fspath(value) if isinstance(value, os.PathLike) else value
     if "models" in values:
         values["models"] = [_model_entry(entry) for entry in values["models"]]
+    if isinstance(shares := values.get("per_game"), Mapping):
+        values["per_game"] = {game: _game_share(share) for game, share in shares.items()}
     for key in ("budget", "max_episode_cost"):
         if isinstance(values.get(key), str):
             values[key] = values[key].strip().removeprefix("$")
@@ -135,6 +149,8 @@ def _fields(
     """Headers and extra fields are mappings, which a flag has to give as text."""
     values = by_field(kind, given, owner, {**aliases, "header": "headers"})
     values = {key: value for key, value in values.items() if value is not None}
+    if isinstance(values.get("unset"), str):
+        values["unset"] = [values["unset"]]
     if "headers" in values:
         values["headers"] = _headers(values["headers"])
     if isinstance(values.get("extra_body"), str):
@@ -162,6 +178,17 @@ def _as_list(value: Any, key: str) -> list[Any]:
         raise InputError(f"The list of {key} is empty. Fill it, or leave it out.")
     # NumPy's integers, as from a range of seeds.
     return [int(item) if hasattr(item, "__index__") else item for item in items]
+
+
+def _game_share(share: Any) -> Any:
+    if not isinstance(share, Mapping):
+        return share
+    given = by_field(GameShare, share, "per_game", {"task": "tasks", "seed": "seeds"})
+    return {
+        key: _as_list(value, key) if key in _LISTS.values() else value
+        for key, value in given.items()
+        if value is not None
+    }
 
 
 def _model_entry(entry: Any) -> Any:

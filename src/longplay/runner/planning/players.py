@@ -93,6 +93,7 @@ def _player(entry: ModelEntry, plan: Plan, prices: Mapping[str, Prices]) -> Play
     for key in sampling.keys() - set(cls.sampling_settings):
         _log.warning(f"{_flag(key)} has no effect on {name}.")
         del sampling[key]
+    sampling = dict.fromkeys(setting("unset") or ()) | sampling
 
     concurrency = setting("concurrency") or DEFAULT_CONCURRENCY
     concurrency = min(concurrency, cls.max_concurrency or concurrency)

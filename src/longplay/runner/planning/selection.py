@@ -5,11 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import msgspec
+
 from longplay.core.errors import InputError, unknown
 from longplay.core.game import Game, Seed
 from longplay.core.plugin import check_all_installed
 from longplay.core.registry import GAMES, Found
-from longplay.runner.planning.plan import Plan
+from longplay.runner.planning.plan import GameShare, Plan
 
 # The suite of the main tasks of every installed game.
 ALL = "all"
@@ -32,12 +34,15 @@ def select(plan: Plan) -> list[Selected]:
     named = GAMES.find_all(plan.games)
     offered = _offered(plan, named)
     chosen = _matching(plan.tasks, _within_reach(plan, offered)) if plan.tasks else {}
+    shares = _shares(plan, named)
     selected = []
     for name, (game, tasks) in offered.items():
         # --task narrows the games that have such a task, and drops those not asked for by name.
         if name in chosen or name in named or not plan.tasks:
-            episodes = _episodes(plan, game.cls)
-            selected.append(Selected(game, chosen.get(name, tasks), episodes))
+            share = shares.get(name, GameShare())
+            own = _matching(share.tasks, {name: (game, game.cls.tasks)})
+            episodes = _episodes(_with_share(plan, share), game.cls)
+            selected.append(Selected(game, (chosen | own).get(name, tasks), episodes))
     check_all_installed(each.game.cls for each in selected)
     return selected
 
@@ -110,6 +115,22 @@ def _matching(patterns: Sequence[str], offered: Offered) -> dict[str, list[str]]
         for name, (_, tasks) in offered.items()
     }
     return {name: tasks for name, tasks in chosen.items() if tasks}
+
+
+def _shares(plan: Plan, named: dict[str, Found[Game]]) -> dict[str, GameShare]:
+    shares: dict[str, GameShare] = {}
+    for reference, share in plan.per_game.items():
+        name = (named.get(reference) or GAMES.find(reference)).cls.name
+        if shares.setdefault(name, share) is not share:
+            raise InputError(f"The plan has {name} twice under per_game. Merge them.")
+    return shares
+
+
+def _with_share(plan: Plan, share: GameShare) -> Plan:
+    counted = share if share.seeds or share.episodes else plan
+    return msgspec.structs.replace(
+        plan, seeds=counted.seeds, episodes=counted.episodes, repeats=share.repeats or plan.repeats
+    )
 
 
 def _episodes(plan: Plan, game: type[Game]) -> list[tuple[Seed, int]]:
