@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from longplay.analysis.selection import rows_named
 from longplay.analysis.verdicts import Comparison
 from longplay.core import figures
 from longplay.core.errors import InputError
+from longplay.records.plans import Planned
 from longplay.records.reader import read_results
 from longplay.runner.coordinator.attendant import Setback
 from longplay.runner.coordinator.display import display_on_stderr
@@ -37,9 +38,12 @@ def run(
     return run_plan(read_plan(plan, settings), quiet)
 
 
-def run_plan(plan: Plan, quiet: bool) -> Results:
+def run_plan(
+    plan: Plan, quiet: bool, before_play: Callable[[list[Planned]], None] = lambda setups: None
+) -> Results:
     with display_on_stderr(quiet) as display:
         assignments = assignments_of(plan)
+        before_play([assignment.planned for assignment in assignments])
         if plan.dry_run:
             print(describe(jobs_of(assignments, stored_for(assignments, plan.runs_folder))))
             setbacks = []

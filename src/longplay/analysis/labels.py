@@ -14,7 +14,10 @@ _LONGEST_VALUE = 24
 
 def labels_of(groups: list[Group]) -> list[str]:
     """For each group: the user's label, or else the settings that are not the protocol's."""
-    labels = [group.setup.label or ",".join(_differences(group)) for group in groups]
+    labels = [
+        ",".join(_differences(group)) if group.setup.label is None else group.setup.label
+        for group in groups
+    ]
     # Each step is taken only by rows that could not be told apart before it.
     for more in (_origin, _settings_behind_label, _limits, _fingerprint):
         names = [_name(group, label) for group, label in zip(groups, labels, strict=True)]
@@ -59,7 +62,7 @@ def _origin(group: Group) -> Iterator[str]:
 
 
 def _settings_behind_label(group: Group) -> Iterator[str]:
-    if group.setup.label:
+    if group.setup.label is not None:
         yield from _differences(group)
 
 

@@ -103,9 +103,12 @@ class OwnedFolder:
             _move(draft, place)
         self._note(folder, stamp)
 
-    def keep_only(self, wanted: Collection[str]) -> int:
-        """Removes all else that is ours, and the folders which that empties. Returns how many."""
-        stale = [path for path in self._stamps if path not in wanted]
+    def keep_only(self, wanted: Collection[str], below: str | tuple[str, ...] = "") -> int:
+        """Removes all else that is ours, and the folders which that empties. Returns how many.
+
+        It looks only at paths that start with `below`.
+        """
+        stale = [path for path in self._stamps if path not in wanted and path.startswith(below)]
         root = self.root.resolve()
         for path in stale:
             place = root / path

@@ -1,10 +1,15 @@
+import shlex
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from longplay.cli import exits
 from longplay.cli.inputs import results_in, show_progress
 from longplay.core.errors import InputError
 from longplay.core.figures import counted
 from longplay.core.printable import printable
+
+if TYPE_CHECKING:
+    from longplay.analysis.trees.build import Built
 
 
 def bench(
@@ -13,6 +18,7 @@ def bench(
     strategies: bool = False,
     runs: list[str] | None = None,
     out: str = "benchmarks",
+    site: str | None = None,
     no_requests: bool = False,
     draw: bool = False,
     game: list[str] | None = None,
@@ -26,6 +32,7 @@ def bench(
         strategies: Write the tree that compares strategies.
         runs: Results to read, ours, BALROG's or BalatroLLM's; repeatable. Default: runs.
         out: The folder for the trees. Default: benchmarks.
+        site: Also write the dashboard to this folder, as static files.
         no_requests: Leave the request folders out.
         draw: Draw missing screenshots, by replay.
         game: For --draw, a game that is not installed, as file.py:Name; repeatable.
@@ -34,11 +41,12 @@ def bench(
     """
     from longplay.analysis.trees.build import Wanted, build_trees
     from longplay.analysis.trees.places import MODELS, STRATEGIES, TREES
+    from longplay.dashboard.static import check_site, write_site
     from longplay.runner.revival import Plugins
 
     if webp and avif:
         raise InputError("Choose one of --webp and --avif.")
-    if no_requests and (draw or webp or avif):
+    if no_requests and ((draw and site is None) or webp or avif):
         raise InputError("Screenshots are in the request folders. Leave out --no-requests.")
     if game and not draw:
         raise InputError("--game names a game to draw with. Add --draw, or leave it out.")
@@ -48,8 +56,27 @@ def bench(
         picture_format="webp" if webp else "avif" if avif else "png",
         draw_with=Plugins(game or ()) if draw else None,
     )
-    stored = results_in(runs or (), scan_replies=False)
-    built = build_trees(stored, Path(out).expanduser(), wanted, show_progress)
+    folder, site_folder = Path(out).expanduser(), Path(site or ".").expanduser()
+    if site is not None:
+        check_site(site_folder, folder)
+    # The site shows faulty replies and served models, which the trees do not need.
+    stored = results_in(runs or (), scan_replies=site is not None)
+    built = build_trees(stored, folder, wanted, show_progress)
+    status = report_built(built, out)
+    if site is None:
+        return status
+    places = [Path(place).expanduser() for place in runs or ["runs"]]
+    problems = write_site(stored, places, site_folder, folder, wanted.draw_with)
+    for problem in problems:
+        if problem not in built.problems:
+            exits.tell(f"{problem}.")
+    command = f"python3 -m http.server --bind 127.0.0.1 -d {shlex.quote(str(site_folder))}"
+    print(f"The site is in {printable(site)}. To see it at http://127.0.0.1:8000/, run:")
+    print(f"  {printable(command)}", flush=True)
+    return exits.UNFINISHED if problems else status
+
+
+def report_built(built: "Built", out: str) -> int:
     print(
         f"{printable(out)} has {counted(built.rows, 'row')} and {counted(built.runs, 'episode')}: "
         f"{built.written:,} written now. Stale files and folders removed: {built.removed:,}.",

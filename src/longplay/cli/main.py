@@ -1,23 +1,29 @@
 """The `longplay` command."""
 
-import importlib.metadata
-
-from cyclopts import App, Parameter
-
-from longplay.cli import bench, check, compare, demo, export, listing, report, run, serve, verify
+from longplay.cli import (
+    bench,
+    check,
+    compare,
+    demo,
+    evaluate,
+    export,
+    listing,
+    report,
+    run,
+    serve,
+    verify,
+    view,
+)
 from longplay.cli.exits import run_and_exit
+from longplay.cli.programs import new_app
 
-app = App(
-    name="longplay",
-    help="Measures how well language and vision models play long games, and shows why.",
-    version=lambda: importlib.metadata.version("longplay"),
-    help_format="plaintext",
-    default_parameter=Parameter(negative=(), show_default=False, json_list=False),
-    suppress_keyboard_interrupt=False,
+app = new_app(
+    "longplay", "Measures how well language and vision models play long games, and shows why."
 )
 app.command(run.run)
 app.command(report.report)
 app.command(compare.compare)
+app.command(view.view)
 app.command(bench.bench)
 app.command(verify.verify)
 app.command(export.export)
@@ -25,6 +31,7 @@ app.command(listing.list_, name="list")
 app.command(demo.demo)
 app.command(check.check)
 app.command(serve.serve)
+app.command(evaluate.evaluate, name="eval")
 app.register_install_completion_command()
 
 

@@ -139,7 +139,7 @@ class Registry(Generic[P]):
         source = read_text(path)
         module = _run_file(path.resolve(), source)
         if not hasattr(module, name):
-            classes = [key for key, value in vars(module).items() if self._is_kind(value)]
+            classes = [key for key, value in vars(module).items() if self._offers(value)]
             raise unknown(f"class in {path}:", name, classes)
         cls = self._checked(getattr(module, name), f"{path}:{name}")
         return Found(cls, Source(name, str(path.resolve()), source))
@@ -159,7 +159,13 @@ class Registry(Generic[P]):
     def _is_kind(self, value: Any) -> bool:
         return inspect.isclass(value) and issubclass(value, self.base) and value is not self.base
 
+    def _offers(self, value: Any) -> bool:
+        return self._is_kind(value) or (inspect.isclass(value) and hasattr(value, "as_plugin"))
+
     def _checked(self, value: Any, reference: str) -> type[P]:
+        # A class that was written for another tool's interface brings its own adapter.
+        if inspect.isclass(value) and hasattr(value, "as_plugin"):
+            value = value.as_plugin()
         if not self._is_kind(value):
             raise InputError(f"{reference} must be a subclass of longplay.{self.base.__name__}.")
         cls: type[P] = value

@@ -28,11 +28,14 @@ _WHOLE = re.compile(r"[-+]?[0-9](_?[0-9]){0,17}")
 _FRACTION = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
 
 
-def read_yaml(path: Path, text_keys: Collection[str] = ()) -> Any:
-    """The file as plain data. A value, or list of values, under one of `text_keys` stays text."""
+def read_yaml(path: Path, text_keys: Collection[str] = (), *, only_at_top: bool = False) -> Any:
+    """The file as plain data. A value, or list of values, under one of `text_keys` stays text.
+
+    With `only_at_top`, keys of the same name further in are read like any other.
+    """
     try:
         documents = list(yaml.compose_all(read_text(path), _Composer))
-        values = [_Reader(text_keys).value(document) for document in documents]
+        values = [_Reader(text_keys, only_at_top).value(document) for document in documents]
     except yaml.MarkedYAMLError as error:
         # Never the line itself, which may hold a key.
         mark = error.problem_mark or error.context_mark
@@ -77,8 +80,8 @@ class _Composer(yaml.BaseLoader):
 
 
 class _Reader:
-    def __init__(self, text_keys: Collection[str]) -> None:
-        self._text_keys = text_keys
+    def __init__(self, text_keys: Collection[str], only_at_top: bool) -> None:
+        self._text_keys, self._only_at_top = text_keys, only_at_top
         self._values_read = 0
 
     def value(self, node: yaml.Node, depth: int = 0, as_text: bool = False) -> Any:
@@ -98,13 +101,14 @@ class _Reader:
 
     def _mapping(self, node: yaml.MappingNode, depth: int) -> dict[str, Any]:
         own: dict[str, Any] = {}
+        text_keys = () if self._only_at_top and depth > 1 else self._text_keys
         for key, value in node.value:
             if not isinstance(key, yaml.ScalarNode):
                 raise _RefusedError("a key must be a name.", key.start_mark)
             if key.value in own:
                 problem = f"{key.value[:80]!r} is given twice. Keep one."
                 raise _RefusedError(problem, key.start_mark)
-            own[key.value] = self.value(value, depth, usual_key(key.value) in self._text_keys)
+            own[key.value] = self.value(value, depth, usual_key(key.value) in text_keys)
         bases = own.pop("<<", [])
         for base in bases if isinstance(bases, list) else [bases]:
             if not isinstance(base, dict):

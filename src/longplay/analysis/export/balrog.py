@@ -1,7 +1,7 @@
 """One row as BALROG's result tree."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from longplay.analysis.export.balrog_episode import Json, write_episode
@@ -29,12 +29,14 @@ def write_result_tree(
     *,
     sections: Json | None = None,
     papers: Mapping[str, str] | None = None,
+    pictures: Callable[[Run], Iterable[bytes]] = lambda run: (),
 ) -> list[str]:
     """Writes the row's finished episodes and their summaries. Returns what was wrong with records.
 
     `folder` may hold other files, and an earlier tree of ours, which is brought up to date. If a
     file that is not ours is in the way, it raises InputError and writes nothing. `sections`
     replaces `agent` and `client`. `papers` are texts by file name, which yield to the user's own.
+    `pictures` gives an episode's PNGs, one for each step.
     """
     runs = [run for run in runs_in(entry) if run.stats is not None]
     stems, by_game = list(_stems(runs)), runs_by(lambda run: _game_folder(run.config.game), runs)
@@ -58,6 +60,8 @@ def write_result_tree(
             if table.exists():
                 tree.put_file(f"{stem}.csv", table)
             tree.write(f"{stem}.json", json_file(content))
+            for step, png in enumerate(pictures(run)):
+                tree.write(f"{_pictures_folder(run, stem)}/step_{step:04d}.png", png)
             stated = stated or {key: content[key] for key in ("client", "agent") if key in content}
         for game, file in summaries.items():
             tree.write(file, json_file(_game_summary(by_game[game])))
@@ -73,11 +77,19 @@ def _game_folder(game: str) -> str:
     return _FOLDERS.get(game) or folder_name(game)
 
 
+def _task_folder(run: Run) -> str:
+    return "/".join(map(folder_name, run.config.task.split("/", _MOST_TASK_PARTS - 1)))
+
+
+def _pictures_folder(run: Run, stem: str) -> str:
+    return f"{_game_folder(run.config.game)}/{_task_folder(run)}/episode_{stem.rpartition('_')[2]}"
+
+
 def _stems(runs: Sequence[Run]) -> Iterator[str]:
     """BALROG pastes a task's name in twice, slashes and all."""
     uses: Counter[str] = Counter()
     for run in runs:
-        task = "/".join(map(folder_name, run.config.task.split("/", _MOST_TASK_PARTS - 1)))
+        task = _task_folder(run)
         start = f"{_game_folder(run.config.game)}/{task}/{task}"
         yield f"{start}_run_{uses[start.lower()]:02d}"
         uses[start.lower()] += 1

@@ -41,6 +41,11 @@ class Wanted:
     picture_format: str = PNG
     # If given, missing screenshots are drawn by replay.
     draw_with: Plugins | None = None
+    # For `balatrobench`, which may be called once for each version, may name the version's
+    # folder, and may put a single tree straight into `out`.
+    keeps_other_versions: bool = False
+    version: str | None = None
+    in_own_folder: bool = True
 
 
 @dataclass(frozen=True)
@@ -62,22 +67,24 @@ def build_trees(
 ) -> Built:
     """Reads the run folders and never changes them."""
     check_format(wanted.picture_format)
-    _check_place(stored, out, wanted.trees)
+    roots = {tree: out / tree if wanted.in_own_folder else out for tree in sorted(wanted.trees)}
+    _check_place(stored, out, roots.values(), wanted.version)
     problems, entries = list(stored.problems), entries_of(stored)
-    listings = [Listing(*pair, problems) for pair in zip(entries, places_of(entries), strict=True)]
+    places = [each._replace(version=wanted.version or each.version) for each in places_of(entries)]
+    listings = [Listing(*pair, problems) for pair in zip(entries, places, strict=True)]
+    scope = tuple({f"{each.version}/" for each in places}) if wanted.keeps_other_versions else ""
     listings.sort(key=lambda listing: listing.order)
     runs = [(each.place, *pair) for each in listings for pair in each.runs if wanted.requests]
     written = removed = 0
     with contextlib.ExitStack() as stack:
         folders = {
-            tree: stack.enter_context(OwnedFolder(out / tree, OWN_FILES))
-            for tree in sorted(wanted.trees)
+            tree: stack.enter_context(OwnedFolder(root, OWN_FILES)) for tree, root in roots.items()
         }
         for tree, folder in folders.items():
             kept = {MANIFEST, *(f"{place.runs_folder(tree)}/{name}" for place, name, _ in runs)}
             for place in (listing.place for listing in listings):
                 kept |= {place.group_file(tree), place.leaderboard(tree)}
-            removed += folder.keep_only(kept)
+            removed += folder.keep_only(kept, scope)
         # From the leaves up, so that nothing is listed before it is there.
         for done, (place, name, run) in enumerate(runs, start=1):
             targets = {folders[tree]: f"{place.runs_folder(tree)}/{name}" for tree in folders}
@@ -94,18 +101,18 @@ def build_trees(
     return Built(len(listings), count, written, removed, list(dict.fromkeys(problems)))
 
 
-def _check_place(stored: Stored, out: Path, trees: Collection[str]) -> None:
+def _check_place(stored: Stored, out: Path, trees: Collection[Path], version: str | None) -> None:
     if out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file. Name a folder for --out.")
     for tree in trees:
-        root = os.path.realpath(out / tree) + os.sep
+        root = os.path.realpath(tree / (version or "")) + os.sep
         for run in stored.runs:
             if str(run.folder).startswith(root):
                 raise InputError(
-                    f"{out / tree} holds results that are being read, and they could be "
+                    f"{tree} holds results that are being read, and they could be "
                     "overwritten. Choose another --out."
                 )
-        if os.path.lexists(manifest := out / tree / MANIFEST):
+        if os.path.lexists(manifest := tree / MANIFEST):
             with contextlib.suppress(DamagedError):
                 if "versions" in read_json(manifest, dict[str, Any]):
                     continue

@@ -1,0 +1,44 @@
+"""The `balatrobench` command."""
+
+from longplay.analysis.trees.build import build_trees
+from longplay.analysis.trees.places import MODELS, STRATEGIES
+from longplay.cli import exits
+from longplay.cli.bench import report_built
+from longplay.cli.inputs import results_in, show_progress
+from longplay.cli.programs import run_alone
+from longplay.compat.balatrobench import job_of
+from longplay.core.errors import InputError
+
+
+def balatrobench(
+    *,
+    models: bool = False,
+    strategies: bool = False,
+    input_dir: str = "runs",
+    output_dir: str | None = None,
+    version: str | None = None,
+    webp: bool = False,
+    avif: bool = False,
+) -> int:
+    """Write the benchmark trees, with the flags of BalatroLLM 0.13's analyzer and of 1.4.
+
+    Args:
+        models: Write the tree that compares models, by default in benchmarks/models.
+        strategies: Likewise for strategies. With neither, both are written in site/benchmarks.
+        input_dir: The runs to read. Default: every version in runs.
+        output_dir: For one tree, its version's folder. For both, the folder that holds them.
+        version: The name of the version's folder. Default: the runs' own version.
+        webp: Store screenshots as WebP.
+        avif: Store screenshots as AVIF.
+    """
+    if webp and avif:
+        raise InputError("Choose one of --webp and --avif.")
+    trees = [MODELS] * models + [STRATEGIES] * strategies
+    picture_format = "webp" if webp else "avif" if avif else "png"
+    stored = results_in([input_dir], scan_replies=False)
+    out, wanted = job_of(stored, trees, output_dir, version, picture_format, exits.tell)
+    return report_built(build_trees(stored, out, wanted, show_progress), str(out))
+
+
+def main() -> None:
+    run_alone("balatrobench", balatrobench, has_version=False)

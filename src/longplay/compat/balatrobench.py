@@ -1,0 +1,47 @@
+"""The flags of `balatrobench`, of v0.13.2 and of 1.4, as a job for the one writer of trees."""
+
+from pathlib import Path
+
+from longplay.analysis.trees.build import Wanted
+from longplay.analysis.trees.places import TREES
+from longplay.compat.leftover_keys import Tell
+from longplay.core.errors import InputError
+from longplay.records.paths import safe_name
+from longplay.records.results import Stored
+
+
+def job_of(
+    stored: Stored,
+    trees: list[str],
+    output_dir: str | None,
+    version: str | None,
+    picture_format: str,
+    tell: Tell,
+) -> tuple[Path, Wanted]:
+    """Naming no tree is 1.4's way, in which the output folder holds both."""
+    setups = [*(run.config for run in stored.runs), *(s for plan in stored.plans for s in plan)]
+    setups += (setup for each in stored.submissions for setup in each.setups.values())
+    versions = sorted({f"v{setup.version}" for setup in setups})
+    several = f"the results are of several versions ({', '.join(versions)})"
+    if version is not None:
+        version = f"v{version.removeprefix('v')}"
+        if safe_name(version) != version or version == "v":
+            raise InputError("--version names a folder. Write it like v1.4.0.")
+        if len(versions) > 1:
+            raise InputError(f"--version gives one name, and {several}. Give one in --input-dir.")
+    out = Path(output_dir or ("benchmarks" if trees else "site/benchmarks")).expanduser()
+    names_one_tree = len(trees) == 1 and output_dir is not None
+    if names_one_tree and version is None:
+        # In v0.13.2 the output folder is one version's, and the manifest goes beside it.
+        if len(versions) > 1:
+            tell(f"As {several}, each gets a folder in {out}.")
+        else:
+            out, version = out.resolve().parent, out.resolve().name
+    wanted = Wanted(
+        trees or TREES,
+        picture_format=picture_format,
+        keeps_other_versions=True,
+        version=version,
+        in_own_folder=not names_one_tree,
+    )
+    return out, wanted

@@ -1,0 +1,1 @@
+"""The `balatrollm` command, of both its generations."""

@@ -1,0 +1,1 @@
+"""BALROG's `eval.py`."""

@@ -1,0 +1,100 @@
+"""One `eval.py` command, from its words to its result folder."""
+
+import functools
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from longplay import api
+from longplay.analysis.export.balrog import write_result_tree
+from longplay.analysis.rows import entries_of
+from longplay.compat.evaluation.clients import variables_of
+from longplay.compat.evaluation.keys import Config, read_config
+from longplay.compat.evaluation.result_folder import ResultFolder
+from longplay.compat.evaluation.secrets_file import read_secrets
+from longplay.compat.evaluation.translation import plan_of
+from longplay.compat.leftover_keys import Tell
+from longplay.core import figures
+from longplay.core.errors import InputError
+from longplay.records.imported.balrog import SUMMARY
+from longplay.records.imported.balrog_files import GameSummary, SummaryFile
+from longplay.records.json_files import DamagedError, DivergedError, read_json
+from longplay.records.results import Run
+from longplay.runner.replay import frame_of, positions
+from longplay.runner.revival import Plugins, UnavailableError, game_of
+
+LOG = "eval.log"
+
+_AGENT_KEYS = ("max_text_history", "max_image_history", "max_cot_history", "max_icl_history")
+
+
+class Ended(NamedTuple):
+    account: str
+    problems: Sequence[str]
+    unfinished: int
+
+
+def evaluate(words: Iterable[str], tell: Tell) -> Ended:
+    config = read_config(words, tell)
+    os.environ.update(read_secrets(Path(), tell) | variables_of(config))
+    folder = ResultFolder(config, tell)
+    try:
+        results = api.run_plan(plan_of(config, folder.runs, tell), False, folder.begin)
+    except (InputError, KeyboardInterrupt):
+        folder.remove_if_unused()
+        raise
+    (entry,) = entries_of(folder.stored())
+    problems = list(results.problems)
+    pictures = functools.partial(_pictures, problems) if folder.has_pictures else lambda run: ()
+    sections = _sections(config, entry.group.setup.model_settings.options, entry.row.strategy)
+    found = write_result_tree(entry, folder.path, sections=sections, pictures=pictures)
+    problems += (f"{problem}." for problem in found)
+    account = "\n".join(_account(folder.path, entry.row.episodes, entry.row.unfinished))
+    with (folder.path / LOG).open("a", encoding="utf-8", errors="replace") as log:
+        print(account, *problems, "Each episode has a run.log in ../runs.\n", sep="\n", file=log)
+    return Ended(account, problems, entry.row.unfinished)
+
+
+def _sections(config: Config, sampling: dict[str, Any], strategy: str) -> dict[str, Any]:
+    """The sampling is what was sent. The address is left out, as these files get published."""
+    agent = config["agent.type"]
+    is_asked = agent.lower() != "dummy"
+    return {
+        "agent": {
+            "type": agent if agent.isidentifier() else strategy,
+            **{key: config[f"agent.{key}"] for key in _AGENT_KEYS},
+        },
+        "client": {
+            "client_name": config["client.client_name"] if is_asked else None,
+            "model_id": config["client.model_id"] if is_asked else None,
+            "base_url": None,
+            "generate_kwargs": {"temperature": None, **sampling},
+            "alternate_roles": config["client.alternate_roles"],
+        },
+    }
+
+
+def _pictures(problems: list[str], run: Run) -> Iterator[bytes]:
+    """The position after each step, drawn by replay."""
+    try:
+        with game_of(run.folder, run.config, Plugins()) as game:
+            for line in positions(game, run.config.seed, run.folder):
+                if line.step > 1 and (frame := frame_of(game)):
+                    yield frame.png
+            if run.stats and run.stats.steps and (frame := frame_of(game)):
+                yield frame.png
+    except (DamagedError, DivergedError, InputError, UnavailableError) as error:
+        problems.append(f"{run.folder} cannot be drawn to its end: {str(error).rstrip('.')}.")
+
+
+def _account(folder: Path, finished: int, unfinished: int) -> Iterator[str]:
+    if finished:
+        summary = read_json(folder / SUMMARY, SummaryFile)
+        overall = GameSummary(summary.average_progress, summary.standard_error, finished)
+        for name, score in {"Overall": overall, **summary.environments}.items():
+            figure = f"{score.progression_percentage:.2f}% ± {score.standard_error:.2f}%"
+            yield f"{name:<10} {figure}, {figures.counted(score.episodes_played, 'episode')}"
+    if unfinished:
+        yield f"Incomplete: {unfinished:,} unfinished, and not scored."
+    yield f"The results are in {folder}."

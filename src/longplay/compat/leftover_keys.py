@@ -1,0 +1,16 @@
+"""What becomes of a key that the older tools took without a word, and that means nothing here."""
+
+import difflib
+from collections.abc import Callable, Iterable
+
+from longplay.core.errors import InputError
+
+# Shows the user one notice.
+Tell = Callable[[str], None]
+
+
+def refuse_if_misspelt(key: str, known: Iterable[str], place: str, likeness: float = 0.75) -> None:
+    """Stricter than a suggestion is: a wrong guess here stops a command that used to work."""
+    names = {name.lower(): name for name in known}
+    if nearest := difflib.get_close_matches(key[:200].lower(), names, 1, likeness):
+        raise InputError(f"Unknown key {key[:200]!r} {place}. Did you mean {names[nearest[0]]!r}?")

@@ -1,0 +1,63 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from longplay.cli import balatrobench, balatrollm
+from tests.conftest import Ended
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture(autouse=True)
+def own_environment(monkeypatch):
+    """No key or address of the machine's gets in, and none from a SECRETS file gets out."""
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.endswith(("_API_KEY", "_BASE_URL")) and not name.startswith(("AWS_", "BALATRO"))
+    }
+    before = dict(os.environ)
+    os.environ.clear()
+    os.environ.update(kept, AWS_EC2_METADATA_DISABLED="true")
+    yield
+    os.environ.clear()
+    os.environ.update(before)
+
+
+@pytest.fixture
+def program(here):
+    """One of the installed programs, or `python`, in a process of its own."""
+
+    def program(name, *arguments, **variables):
+        words = [Path(sys.executable).with_name(name), *map(str, arguments)]
+        ended = subprocess.run(words, capture_output=True, text=True, env=os.environ | variables)
+        return Ended(ended.returncode, ended.stdout, ended.stderr)
+
+    return program
+
+
+@pytest.fixture
+def evaluate(command, server):
+    """`longplay eval` in this process, by default for three steps of one episode."""
+    usual = (
+        "envs.names=babaisai tasks.babaisai_tasks=[env/goto_win] eval.num_episodes.babaisai=1 "
+        "eval.max_steps_per_episode=3 eval.num_workers=1 client.client_name=vllm "
+        f"client.model_id=maker/m client.base_url={server.url}"
+    )
+    server.answer = lambda request: "idle"
+    return lambda *overrides: command("eval", *usual.split(), *overrides)
+
+
+@pytest.fixture
+def in_process(here, monkeypatch, capsys):
+    def run(name, *arguments):
+        monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as ended:
+            {"balatrollm": balatrollm, "balatrobench": balatrobench}[name].main()
+        return Ended(ended.value.code, *capsys.readouterr())
+
+    return run
