@@ -1,0 +1,40 @@
+"""What an earlier release stored must open for ever. Never edit or remake released/."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import longplay
+from longplay.records.config import episode_id
+from longplay.records.reader import read_results
+
+RELEASED = Path(__file__).with_name("released")
+
+
+@pytest.fixture(params=sorted(path.name for path in RELEASED.iterdir()))
+def runs(request, here):
+    return shutil.copytree(RELEASED / request.param, here / "runs")
+
+
+def test_it_gives_the_same_row(runs):
+    results = longplay.report(runs)
+    (row,) = results.rows
+    assert (row.model, row.score, row.episodes, row.unfinished) == ("vllm/maker/m", 50, 2, 2)
+    assert (row.steps, row.invalid_steps, row.input_tokens) == (7, 1, 700)
+    assert row.cost == pytest.approx(0.07)
+    assert results.problems == []
+
+
+def test_its_episodes_keep_their_ids(runs):
+    configs = [run.config for run in read_results([runs]).runs]
+    assert len(configs) == 3
+    assert [c.id for c in configs] == [episode_id(c.identity, c.seed, c.repeat) for c in configs]
+
+
+def test_it_verifies_and_exports(runs, command):
+    assert "Verified 2 of" in command("verify", runs).out
+    command("export", "steps", runs, "--out", "steps.jsonl")
+    steps = list(map(json.loads, Path("steps.jsonl").read_text().splitlines()))
+    assert sum(step["action"] == "dance" for step in steps) == 1
