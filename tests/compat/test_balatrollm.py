@@ -148,7 +148,8 @@ def test_a_host_or_a_port_means_live_games(balatrollm):
 
 def test_model_config_reaches_the_server(balatrollm, server):
     Path("mine.yaml").write_bytes(
-        b"\xef\xbb\xbfModel: m\r\nnote: mine\r\nviews: yes\r\nmodel_config:\r\n  seed: 7\r\n"
+        b"\xef\xbb\xbfModel: m\r\nnote: mine\r\nviews: yes\r\nmodel_config:\r\n"
+        b"\xc2\xa0 seed:\xc2\xa0'7'\r\n"
         b"  tool_choice: null\r\n  max_tokens: 99\r\n  extra_body: {reasoning: {effort: low}}\r\n"
     )
     ended = balatrollm("mine.yaml", "--no-screenshot", "--max-steps", 1)
@@ -200,6 +201,7 @@ def test_list_models(balatrollm, server, monkeypatch):
         ("mine.yaml", "seed: []", "is empty"),
         ("mine.yaml", "seed: A\nseeds: B", "Keep one"),
         ("mine.yaml", "model_config: {stream: true}", "cannot hold `stream`"),
+        ("mine.yaml", "```yaml\nseed: A\n```", "Remove any ``` line"),
         ("mine.yaml", "- seed", "should hold lines"),
         ("config/models.yaml", "default: {seed: 1}", "Did you mean 'defaults'"),
         ("config/models.yaml", "models: [{seed: 1}]", "lacks `model: NAME`"),

@@ -23,6 +23,8 @@ _WORDS = {
     **dict.fromkeys(("true", "yes", "on"), True),
     **dict.fromkeys(("false", "no", "off"), False),
 }
+# Text copied from a web page has no-break spaces, which YAML would take for part of a name.
+_LAYOUT = re.compile("^[- \xa0]+|:[ \xa0]+", re.MULTILINE)
 # Decimal only: YAML's own rules would read 010 as 8, and 1:30 as 90.
 _WHOLE = re.compile(r"[-+]?[0-9](_?[0-9]){0,17}")
 _FRACTION = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
@@ -34,7 +36,8 @@ def read_yaml(path: Path, text_keys: Collection[str] = (), *, only_at_top: bool 
     With `only_at_top`, keys of the same name further in are read like any other.
     """
     try:
-        documents = list(yaml.compose_all(read_text(path), _Composer))
+        text = _LAYOUT.sub(lambda found: found[0].replace("\xa0", " "), read_text(path))
+        documents = list(yaml.compose_all(text, _Composer))
         values = [_Reader(text_keys, only_at_top).value(document) for document in documents]
     except yaml.MarkedYAMLError as error:
         # Never the line itself, which may hold a key.
@@ -55,6 +58,8 @@ def _explained(error: yaml.MarkedYAMLError) -> str:
         return problem
     if "'\\t'" in problem:
         return "YAML does not allow a tab here. Use spaces."
+    if "'`'" in problem:
+        return "YAML does not allow a backtick here. Remove any ``` line, or quote the value."
     return f"not valid YAML ({problem}). Check the indentation, quotes and brackets."
 
 

@@ -9,7 +9,7 @@ import msgspec
 from longplay.compat.leftover_keys import Tell
 from longplay.core.errors import InputError
 from longplay.core.messages import Sampling
-from longplay.core.options import read_options, usual_key
+from longplay.core.options import as_json, read_options, usual_key
 from longplay.core.yaml_files import read_yaml
 
 MODELS_FILE = Path("config", "models.yaml")
@@ -18,6 +18,15 @@ DEFAULTS: Mapping[str, Any] = {"seed": 1, "parallel_tool_calls": False, "tool_ch
 # Arguments of OpenAI's client, as BalatroLLM's settings are, that a plan has under the same name.
 _IN_A_PLAN = ("temperature", "max_tokens", "reasoning_effort", "timeout")
 _NOT_SETTINGS = ("model", "messages", "tools", "stream", "extra_query")
+
+
+class _Typed(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A server would refuse these in quotes."""
+
+    seed: int | None = None
+    top_p: float | None = None
+    max_completion_tokens: int | None = None
+    parallel_tool_calls: bool | None = None
 
 
 class _File(msgspec.Struct, frozen=True):
@@ -50,6 +59,8 @@ def in_a_plan(settings: Mapping[str, Any]) -> dict[str, Any]:
     for key in _NOT_SETTINGS:
         if rest.pop(key, None):
             raise InputError(f"A model's request settings cannot hold `{key}`. Remove it.")
+    typed = {key: rest[key] for key in _Typed.__struct_fields__ if key in rest}
+    rest |= as_json(read_options(_Typed, typed, "request"))
     own = {key: rest.pop(key) for key in _IN_A_PLAN if key in rest}
     headers, extra = rest.pop("extra_headers", {}), rest.pop("extra_body", {})
     if not (isinstance(headers, dict) and isinstance(extra, dict)):

@@ -182,7 +182,7 @@ def _as_list(value: Any, key: str) -> list[Any]:
 
 def _game_share(share: Any) -> Any:
     if not isinstance(share, Mapping):
-        return share
+        return {} if share is None else share
     given = by_field(GameShare, share, "per_game", {"task": "tasks", "seed": "seeds"})
     return {
         key: _as_list(value, key) if key in _LISTS.values() else value
