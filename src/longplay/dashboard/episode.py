@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from longplay.core.chat import dig
 from longplay.dashboard.boards import Json
 from longplay.records import paths
 from longplay.records.json_files import DamagedError
@@ -98,7 +99,9 @@ def _outline(state: dict[str, Any], depth: int) -> list[str]:
             inner = _outline(value, depth + 1) if depth < 1 else []
             lines += [start, *inner] if inner else []
         elif isinstance(value, list):
-            names = [each.get("key") or each.get("label") for each in value if type(each) is dict]
+            names = [
+                dig(x, "key") or dig(x, "config", "card_key") or dig(x, "label") for x in value
+            ]
             lines += [f"{start} {', '.join(map(str, names))}"] if any(names) else []
         elif value not in (None, ""):
             lines.append(f"{start} {value}")

@@ -41,7 +41,9 @@ def check_site(site: Path, benchmarks: Path) -> None:
         if folder.is_dir() and any(folder.iterdir()) and not (folder / _OUR_DATA).exists():
             foreign.append(folder)
     if foreign:
-        raise InputError(f"{foreign[0]} is not Longplay's. Move it, or name another folder.")
+        raise InputError(
+            f"{foreign[0]} is not Longplay's. Move it, or name another folder with --site."
+        )
     if (link := _data_in(site).parent).is_symlink() and not link.exists():
         raise InputError(f"{link} is a link that leads nowhere. Remove it.")
 

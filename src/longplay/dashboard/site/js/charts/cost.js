@@ -57,7 +57,11 @@ function figure(points, key, baselines) {
     mode: "markers+text",
     cliponaxis: false,
     text: points.map((row) => (isBest(row) || points.length <= 4 ? shortName(row, 26) : "")),
-    textposition: points.map((row) => (isDear(row) ? "top left" : "top right")),
+    // Labels lean to the middle, and neighbours on the frontier take turns above and below.
+    textposition: points.map(
+      (row) =>
+        `${frontier.indexOf(row) % 2 === 1 ? "bottom" : "top"} ${isDear(row) ? "left" : "right"}`,
+    ),
     textfont: { size: 11, color: colour("ink") },
     marker: {
       size: points.map((row) => (isBest(row) ? 11 : 8)),
@@ -116,7 +120,7 @@ function figure(points, key, baselines) {
         title: axis,
         tickformat: ticks,
         ...(isLog
-          ? { type: "log", dtick: Math.max(...amounts) > 20 * Math.min(...amounts) ? "D2" : null }
+          ? { type: "log", dtick: Math.max(...amounts) > 300 * Math.min(...amounts) ? 1 : "D2" }
           : { rangemode: "tozero" }),
       },
     },

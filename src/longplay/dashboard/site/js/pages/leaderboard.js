@@ -110,15 +110,12 @@ function boardTabs(boards, chosen, scope) {
       h("small", board.rules),
     ),
   );
-  const strip = h(
-    "nav.boards",
-    { "aria-label": "Boards. Rows are ranked together only on the same tasks and rules" },
-    tabs,
-  );
+  const strip = h("nav.boards", { "aria-label": "Boards" }, tabs);
   requestAnimationFrame(() => {
     const tab = tabs[boards.indexOf(chosen)];
     strip.scrollLeft =
       tab.offsetLeft - strip.offsetLeft - (strip.clientWidth - tab.clientWidth) / 2;
   });
-  return strip;
+  const about = `${boards.length} boards. Rows are ranked together only on the same tasks and rules.`;
+  return h(".field.choice", about, strip);
 }

@@ -7,13 +7,8 @@ import { marked, part, positionText, promptParts, replyParts } from "./texts.js"
 export function stepView(record) {
   const image = h("img", { alt: "The game's screen" });
   const screen = h("a.screen", { target: "_blank", title: "Open it at full size" }, image);
-  const [seen, move, said, answer, prompt] = [
-    h(".part"),
-    h(".part"),
-    h(".part"),
-    h(".part"),
-    h("div"),
-  ];
+  const [seen, said, answer] = [h(".part"), h(".part"), h(".part")];
+  const [move, prompt] = [h("section.card.part.move"), h("div")];
   const pictureNote = h("p.notes");
   const details = h(
     "details.card.prompt",
@@ -24,10 +19,12 @@ export function stepView(record) {
   const toggles = ["Before", "After"].map((name, after) =>
     quietButton(name, () => showPosition(after)),
   );
+  const thinking = h("section.card.thinking", said, answer);
   const element = h(
     ".step",
-    card({ title: "The position", tools: toggles }, screen, seen, pictureNote),
-    h("section.card", { "aria-label": "The move" }, move, said, answer),
+    move,
+    h(".position", card({ title: "The position", tools: toggles }, screen, seen, pictureNote)),
+    thinking,
     details,
   );
   const view = { element, show, pictureLoaded: null };
@@ -48,7 +45,8 @@ export function stepView(record) {
     if (!url) return;
     // The last picture stays until the next has come, but must not pass for it.
     image.style.cssText = "opacity: 0.3; transition: opacity 0.2s 0.3s";
-    image.src = screen.href = url;
+    image.src = url;
+    screen.href = url;
     const isCurrent = () => image.getAttribute("src") === url;
     view.pictureLoaded = image.decode().then(
       () => {
@@ -85,7 +83,7 @@ export function stepView(record) {
     const step = await record.step(number).catch((error) => ({ error }));
     now = { number, step, found, after: now.after, isOver: wanted > steps };
     showPosition(now.after);
-    said.hidden = answer.hidden = now.isOver || Boolean(step.error);
+    thinking.hidden = now.isOver || Boolean(step.error);
     if (step.error) fill(move, h("p.notice", step.error.message));
     else if (now.isOver)
       fill(

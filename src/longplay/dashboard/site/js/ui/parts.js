@@ -34,12 +34,15 @@ export function select(label, options, value, onChoice) {
 
 // The maker is set back, so that the eye finds the model.
 export function rowLink(row) {
-  const cut = row.name.split("@")[0].lastIndexOf("/") + 1;
+  const [name, ...labels] = row.name.split("@");
+  const cut = name.lastIndexOf("/") + 1;
   return h(
     "a",
     { href: link(`row/${row.key}`) },
     h("span.soft", row.name.slice(0, cut)),
-    row.name.slice(cut),
+    h("wbr"),
+    name.slice(cut),
+    labels.length > 0 && [h("wbr"), h("span.soft", `@${labels.join("@")}`)],
   );
 }
 
