@@ -94,6 +94,7 @@ def test_the_prompt_builder_lays_out_what_our_strategies_do(play, server, option
     assert sent[0] == sent[1]
 
 
+@pytest.mark.slow
 def test_every_call_is_recorded_costed_and_replayed_on_a_worker(program, server):
     Path("prices.yaml").write_text("vllm/m: {input: 10000, output: 0}")
     words = (
