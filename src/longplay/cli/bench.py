@@ -1,9 +1,9 @@
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from longplay.cli import exits
 from longplay.cli.inputs import results_in, show_progress
+from longplay.cli.site import publish
 from longplay.core.errors import InputError
 from longplay.core.figures import counted
 from longplay.core.printable import printable
@@ -41,7 +41,7 @@ def bench(
     """
     from longplay.analysis.trees.build import Wanted, build_trees
     from longplay.analysis.trees.places import MODELS, STRATEGIES, TREES
-    from longplay.dashboard.static import check_site, write_site
+    from longplay.dashboard.static import check_site
     from longplay.runner.revival import Plugins
 
     if webp and avif:
@@ -65,15 +65,9 @@ def bench(
     status = report_built(built, out)
     if site is None:
         return status
-    places = [Path(place).expanduser() for place in runs or ["runs"]]
-    problems = write_site(stored, places, site_folder, folder, wanted.draw_with)
-    for problem in problems:
-        if problem not in built.problems:
-            exits.tell(f"{problem}.")
-    command = f"python3 -m http.server --bind 127.0.0.1 -d {shlex.quote(str(site_folder))}"
-    print(f"The site is in {printable(site)}. To see it at http://127.0.0.1:8000/, run:")
-    print(f"  {printable(command)}", flush=True)
-    return exits.UNFINISHED if problems else status
+    return max(
+        status, publish(stored, runs or (), site_folder, folder, wanted.draw_with, built.problems)
+    )
 
 
 def report_built(built: "Built", out: str) -> int:

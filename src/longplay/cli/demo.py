@@ -1,18 +1,26 @@
 from pathlib import Path
 
 from longplay.cli import exits
+from longplay.cli.inputs import results_in
 from longplay.cli.run import play
+from longplay.cli.site import publish
 from longplay.runner.planning.plan import read_plan
 
 
-def demo(*, runs: str = "runs") -> int:
+def demo(*, runs: str = "runs", site: str | None = None) -> int:
     """Have a small local model and the baselines play a few short episodes.
 
     It needs no key, server or GPU. The first use downloads the model (270 MB).
 
     Args:
         runs: Where the records go. Default: runs.
+        site: Where the dashboard goes. Default: site, beside the records.
     """
+    from longplay.dashboard.static import check_site
+
+    beside = Path(runs).expanduser().parent
+    folders = Path(site).expanduser() if site else beside / "site", beside / "benchmarks"
+    check_site(*folders)
     status = play(read_plan(Path(__file__).with_name("demo.yaml"), {"runs": runs}))
-    exits.tell(f"Every request, reply and picture is in {runs}. Next: longplay run --help")
-    return status
+    exits.tell(f"Every request, reply and picture is in {runs}. `longplay view` shows them.")
+    return max(status, publish(results_in([runs]), [runs], *folders))
