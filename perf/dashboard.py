@@ -16,7 +16,7 @@ from report import write_runs
 
 import longplay
 
-sys.path.append(str(Path(__file__).parents[1]))
+sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.support.browser import chromium, episode_key, hosting
 
 TIMES = 3
@@ -28,7 +28,8 @@ _WAIT = """([selector, text]) => new Promise(function look(resolve) {
     requestAnimationFrame(() => (isThere ? resolve(performance.now()) : look(resolve)));
 })"""
 _FETCHED = """performance.getEntriesByType("resource")
-    .filter((each) => each.name.includes("/data/")).reduce((n, each) => n + each.decodedBodySize, 0)"""
+    .filter((each) => each.name.includes("/data/"))
+    .reduce((n, each) => n + each.decodedBodySize, 0)"""
 
 
 @contextlib.contextmanager
@@ -67,7 +68,7 @@ def main(scratch: Path) -> None:
     with chromium() as browser:
 
         def each_time(serve, runs, visit):
-            """With a new server and an empty cache. Also gives the seconds that it took to start."""
+            """With a new server and an empty cache. Also gives the seconds to start it."""
             for _ in range(TIMES):
                 started = time.monotonic()
                 with serve(runs) as url, browser.new_context() as context:

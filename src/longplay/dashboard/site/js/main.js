@@ -52,10 +52,8 @@ async function build(route, signal) {
 async function show() {
   const route = current();
   const before = shown;
-  const { leave, place } = {
-    place: `${route.page}/${route.parts[0]}`,
-    leave: new AbortController(),
-  };
+  const place = `${route.page}/${route.parts[0]}`;
+  const leave = new AbortController();
   shown = { place, leave };
   main.setAttribute("aria-busy", true);
   const content = await build(route, leave.signal);

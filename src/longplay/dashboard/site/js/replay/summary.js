@@ -16,7 +16,7 @@ export function summary(outline, index, ...before) {
     h(
       ".tools",
       before,
-      row && [h("strong", rowLink(row)), h("span.soft", row.strategy)],
+      row && [h("strong", rowLink(row)), tag(row.strategy)],
       isPlaying(outline) ? h("span.tag.warn.playing", "being played") : endingTag(outline),
       outline.score != null && tag(`score ${format.score(outline.score)}`),
       outline.total_cost > 0 &&
