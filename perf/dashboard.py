@@ -59,6 +59,8 @@ def main(scratch: Path) -> None:
     longplay.run(game=WORDY, runs=str(long := scratch / "long"), **usual)
     (sample,) = longplay.run(task="env/goto_win", runs=str(scratch / "one"), **usual).folders
     write_runs(sample, many := scratch / "many", EPISODES)
+    for folder in many.glob("v*/*/*/*/*"):
+        (folder / "strategy.json").hardlink_to(sample / "strategy.json")
     for runs in (long, many):
         places = "--runs", runs, "--out", f"{runs}-out", "--site", f"{runs}-site"
         used = measure(*LONGPLAY, "bench", "--no-requests", *places)

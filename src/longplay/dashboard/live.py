@@ -62,9 +62,10 @@ class LiveData:
     def __init__(self, places: Sequence[Path], plugins: Plugins) -> None:
         self._places, self._plugins = places, plugins
         self._curves, self._painter = Curves(), Painter(plugins)
+        started = time.thread_time()
         self._moment = _Moment(places, self._curves)
+        self._next_look = _next_look(started)
         self._looking, self._opening = threading.Lock(), threading.Lock()
-        self._next_look = 0.0
         self._opened: dict[str, _Opened] = {}
 
     def close(self) -> None:
@@ -96,7 +97,7 @@ class LiveData:
         except OSError:
             pass  # something was removed as it was read; the next look finds the rest
         finally:
-            self._next_look = time.monotonic() + (time.thread_time() - started) / _SHARE_OF_TIME
+            self._next_look = _next_look(started)
             self._looking.release()
 
     def _episode_file(self, catalog: Catalog, key: str, name: str) -> bytes | None:
@@ -133,6 +134,11 @@ class LiveData:
             if len(self._opened) > _MOST_OPEN_EPISODES:
                 del self._opened[next(iter(self._opened))]
             return opened
+
+
+def _next_look(started: float) -> float:
+    """When to look again, after a look that began at this processor time."""
+    return time.monotonic() + (time.thread_time() - started) / _SHARE_OF_TIME
 
 
 def _playing(moment: _Moment) -> list[Json]:

@@ -63,7 +63,7 @@ export function progressChart({ index, scope, games, rows, wanted, signal }) {
     ).lastChild;
   return chartCard({
     title: "Progress against steps",
-    about: "The score, had play stopped at each step.",
+    about: "The score if play had stopped there.",
     tools,
     signal,
     figure,

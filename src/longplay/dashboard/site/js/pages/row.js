@@ -56,7 +56,9 @@ function headlines(row) {
     [
       "Rank",
       format.whole(row.rank),
-      row.rank_range ? `of ${row.rivals}; could be ${format.ranks(row.rank_range)}` : "not ranked",
+      row.rank_range
+        ? `of ${row.rivals}${row.rank_range[0] < row.rank_range[1] ? `; could be ${format.ranks(row.rank_range)}` : ""}`
+        : "not ranked",
     ],
     [
       "Episodes",
