@@ -1,9 +1,10 @@
 """`longplay bench` against its targets. Usage: python perf/trees.py [RUNS]
 
-The runs have the size of BalatroLLM's real ones: 34 requests of 51,600 bytes, with replies of
-7,700 and states of 11,200. Ten times the runs need about 9 GB in the temporary folder.
+The runs have at least the size of BalatroLLM's real ones: 34 requests of 51,600 bytes, with
+replies of 7,700 and states of 11,200. Ten times the runs need about 7 GB of temporary space.
 """
 
+import compileall
 import json
 import os
 import shutil
@@ -60,6 +61,8 @@ def add_run(sample: Path, runs: Path, number: int) -> None:
 
 
 def main(count: int) -> None:
+    # As pip does on installing it.
+    compileall.compile_dir(Path(longplay.__file__).parent, quiet=2)
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
         sample, runs = sample_run(root / "sample"), root / "runs"
@@ -69,7 +72,9 @@ def main(count: int) -> None:
 
         def best(what: str, tries: list, target: str = ""):
             least = min(tries, key=lambda each: each.cpu_s)
-            show(what, f"{least.cpu_s:.2f} s, {max(t.peak_mb for t in tries):.0f} MB", target)
+            # Memory is sampled twice a second.
+            memory = f", {least.peak_mb:.0f} MB" if least.wall_s > 2 else ""
+            show(what, f"{least.cpu_s:.2f} s{memory}", target)
             return least
 
         def add_one(number: int, out: str):

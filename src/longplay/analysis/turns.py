@@ -7,9 +7,12 @@ here reads through one that leads out of the record.
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import msgspec
 
 from longplay.records import paths
+from longplay.records.journal import Journal
 from longplay.records.json_files import DamagedError
 from longplay.records.moves import Exchange, Move
 from longplay.records.playback import exchanges_of, moves_of
@@ -28,12 +31,26 @@ class Turn(NamedTuple):
     exchanges: list[Exchange]
 
 
-def turns_of(run: Run) -> Iterator[Turn]:
-    """Raises `DamagedError`, after what precedes the damage has been yielded."""
+class _Decided(msgspec.Struct, frozen=True):
+    """The player's part of a line of ours. Skipping the state saves most of the time to read it."""
+
+    step: int
+    action: str | None
+    accepted: bool
+    custom_id: str | None
+    reasoning: str
+    function: dict[str, Any]
+
+
+def turns_of(run: Run, *, outcomes: bool = True) -> Iterator[Turn]:
+    """Raises `DamagedError`, after what precedes the damage has been yielded.
+
+    Without `outcomes`, a move may lack what the game showed after it.
+    """
     refuse_links(run)
     exchanges = exchanges_of(run)
     following = next(exchanges, None)
-    for move in moves_of(run):
+    for move in moves_of(run) if outcomes or run.imported else _decisions(run):
         own = []
         while (
             following and move.custom_id and _order(following.custom_id) <= _order(move.custom_id)
@@ -81,6 +98,21 @@ def read_picture(run: Run, file: Path) -> bytes:
     except (OSError, ValueError) as error:
         raise DamagedError(f"{file} cannot be read: {error}") from None
     return data
+
+
+def _decisions(run: Run) -> Iterator[Move]:
+    try:
+        for line in Journal(run.folder / paths.GAMESTATES, _Decided):
+            yield Move(
+                number=line.step,
+                action=line.action,
+                accepted=line.accepted,
+                reasoning=line.reasoning,
+                custom_id=line.custom_id,
+                function=line.function,
+            )
+    except (DamagedError, OSError) as error:
+        raise DamagedError(f"{run.folder}: {error}") from None
 
 
 def _is_inside(run: Run, file: Path) -> bool:

@@ -46,7 +46,7 @@ def chats_of(
 
 
 def _chats(run: Run, options: ChatOptions) -> Iterator[Record]:
-    for move, exchanges in turns_of(run):
+    for move, exchanges in turns_of(run, outcomes=False):
         if move is None or not (move.accepted or options.refused):
             continue
         for each in exchanges:

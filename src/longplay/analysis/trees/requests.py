@@ -47,7 +47,7 @@ def requests_of(run: Run, screenshots: Screenshots) -> Iterator[Shown]:
 
 
 def _own(run: Run, screenshots: Screenshots) -> Iterator[Shown]:
-    for move, exchanges in turns_of(run):
+    for move, exchanges in turns_of(run, outcomes=False):
         if exchanges:
             # A step has one picture, named after its first request.
             picture = screenshots.get(exchanges[0].screenshot, move.number if move else None)
