@@ -77,7 +77,9 @@ def _marks(entry: Entry) -> list[str]:
 def _board(catalog: Catalog, members: Sequence[tuple[str, Entry]]) -> Json:
     first = members[0][1].row
     tasks = {game: result.tasks for game, result in first.games.items()}
-    rows = [standing_of(key, entry.row) | {"parts": _parts(entry.row)} for key, entry in members]
+    rows: list[Json] = [
+        standing_of(key, entry.row) | {"parts": _parts(entry.row)} for key, entry in members
+    ]
     for figure in ("episode_cost", "episode_tokens"):
         _mark_frontier(rows, figure)
     names = Counter(row["name"].rpartition("/")[2] for row in rows)

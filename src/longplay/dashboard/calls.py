@@ -4,6 +4,7 @@ import bisect
 import contextlib
 import json
 import re
+import threading
 from collections.abc import Iterator
 from typing import Any
 
@@ -39,15 +40,24 @@ class _Steps:
         return self._indices[place] if place < len(self._indices) else None
 
 
-def replies_of(episode: Episode) -> list[list[Json]]:
-    """For each step, as far as the record can be read."""
-    steps = _Steps(episode)
-    replies: list[list[Json]] = [[] for _ in episode.steps]
-    with contextlib.suppress(DamagedError, OSError):
-        for exchange in responses_in(episode.run.folder) if any(episode.requests) else ():
-            if (index := steps.index_of(exchange.custom_id)) is not None:
-                replies[index].append(_reply(exchange))
-    return replies
+class Replies:
+    """Reads on only as far as a chunk needs, and as far as the record can be read."""
+
+    def __init__(self, episode: Episode) -> None:
+        self._steps = _Steps(episode)
+        self._replies: list[list[Json]] = [[] for _ in episode.steps]
+        self._unread = responses_in(episode.run.folder) if any(episode.requests) else iter(())
+        self._reached = -1
+        self._reading = threading.Lock()
+
+    def chunk(self, number: int) -> list[list[Json]]:
+        end = (number + 1) * CHUNK
+        with self._reading, contextlib.suppress(DamagedError, OSError):
+            while self._reached < end and (exchange := next(self._unread, None)):
+                if (index := self._steps.index_of(exchange.custom_id)) is not None:
+                    self._replies[index].append(_reply(exchange))
+                    self._reached = index
+        return self._replies[end - CHUNK : end]
 
 
 def _reply(exchange: Exchange) -> Json:

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from longplay.dashboard import data
 from longplay.dashboard.boards import Json
-from longplay.dashboard.calls import prompt_chunks, replies_of
+from longplay.dashboard.calls import Replies, prompt_chunks
 from longplay.dashboard.catalog import Catalog
 from longplay.dashboard.curves import Curves
-from longplay.dashboard.episode import CHUNK, Episode, read_episode
+from longplay.dashboard.episode import Episode, read_episode
 from longplay.dashboard.pictures import Painter, why_not_drawn
 from longplay.dashboard.rows import play_of
 from longplay.records import paths
@@ -55,7 +55,7 @@ class _Opened:
     def __init__(self, run: Run) -> None:
         self.written = _last_written(run)
         self.episode: Episode = read_episode(run)
-        self.replies = functools.cache(lambda: replies_of(self.episode))
+        self.replies = Replies(self.episode)
 
 
 class LiveData:
@@ -122,7 +122,7 @@ class LiveData:
         if kind == "steps":
             return data.encoded(episode.chunk(number))
         if kind == "replies":
-            return data.encoded(opened.replies()[number * CHUNK : (number + 1) * CHUNK])
+            return data.encoded(opened.replies.chunk(number))
         return data.encoded(next(prompt_chunks(episode, number)).data())
 
     def _open(self, key: str, run: Run) -> _Opened:

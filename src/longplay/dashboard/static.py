@@ -10,7 +10,7 @@ from pathlib import Path
 from longplay.core.atomic import write_atomically
 from longplay.core.errors import InputError
 from longplay.dashboard import data
-from longplay.dashboard.calls import prompt_chunks, replies_of
+from longplay.dashboard.calls import Replies, prompt_chunks
 from longplay.dashboard.catalog import Catalog
 from longplay.dashboard.curves import Curves
 from longplay.dashboard.episode import CHUNK, Episode, read_episode
@@ -129,9 +129,9 @@ def _write_chunks(episode: Episode, put: Callable[[str, bytes], None]) -> None:
         put(f"steps-{number}.json", data.encoded(episode.chunk(number)))
     if not any(episode.requests):
         return
-    replies, sent = replies_of(episode), set()
+    replies, sent = Replies(episode), set()
     for number, prompts in enumerate(prompt_chunks(episode)):
-        put(f"replies-{number}.json", data.encoded(replies[number * CHUNK : (number + 1) * CHUNK]))
+        put(f"replies-{number}.json", data.encoded(replies.chunk(number)))
         put(f"prompts-{number}.json", data.encoded(prompts.data()))
         sent |= prompts.pictures
     for name in sent:
