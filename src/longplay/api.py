@@ -24,6 +24,7 @@ from longplay.runner.planning.dry_run import describe
 from longplay.runner.planning.plan import Plan, read_plan
 from longplay.runner.planning.work import jobs_of, stored_for
 
+GO_ON = "Give the same command again to go on. Recorded replies are not asked for again."
 _MOST_REASONS_TOLD = 5
 
 
@@ -48,7 +49,11 @@ def run_plan(
             print(describe(jobs_of(assignments, stored_for(assignments, plan.runs_folder))))
             setbacks = []
         else:
-            setbacks = carry_out(plan, assignments, display)
+            try:
+                setbacks = carry_out(plan, assignments, display)
+            except KeyboardInterrupt as interrupt:
+                interrupt.add_note(GO_ON)
+                raise
     for setback in setbacks:
         if setback.why.reason == BAD_INPUT:
             raise InputError(f"{setback.job.assignment.player.title}: {setback.why.message}")

@@ -1,3 +1,4 @@
+from longplay.api import GO_ON
 from longplay.cli import exits
 from longplay.cli.programs import run_alone
 
@@ -15,7 +16,7 @@ def evaluate(*overrides: str) -> int:
     for problem in ended.problems:
         exits.tell(problem)
     if ended.unfinished:
-        exits.tell(exits.GO_ON)
+        exits.tell(GO_ON)
     return exits.UNFINISHED if ended.unfinished else exits.DONE
 
 

@@ -15,8 +15,6 @@ from longplay.core.printable import printable
 
 DONE, UNFINISHED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 
-GO_ON = "Give the same command again to go on. Recorded replies are not asked for again."
-
 
 def run_and_exit(app: App) -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -32,8 +30,8 @@ def run_and_exit(app: App) -> NoReturn:
         status = _fail(_without_keys(" ".join(str(error).split())), BAD_INPUT)
     except InputError as error:
         status = _fail(str(error), BAD_INPUT)
-    except KeyboardInterrupt:
-        tell(f"Interrupted. {GO_ON}")
+    except KeyboardInterrupt as interrupt:
+        tell(" ".join(["Interrupted.", *getattr(interrupt, "__notes__", ())]))
         status = INTERRUPTED
     except BrokenPipeError:
         # The reader, such as `head`, has all that it wants. Python must not flush again at exit.

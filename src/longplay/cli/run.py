@@ -107,5 +107,5 @@ def play(plan: Plan) -> int:
         return exits.DONE
     exits.show(results)
     if results.unfinished:
-        exits.tell(exits.GO_ON)
+        exits.tell(api.GO_ON)
     return exits.UNFINISHED if results.unfinished else exits.DONE

@@ -1,15 +1,14 @@
 """Reading a JSON Lines file of a run folder, plain or compressed."""
 
 import codecs
-import io
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, BinaryIO, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from longplay.records import paths
+from longplay.core.compression import open_either
 from longplay.records.json_files import DamagedError
 
 T = TypeVar("T")
@@ -23,7 +22,7 @@ class Journal(Generic[T]):
     def __init__(self, path: Path, kind: type[T]) -> None:
         self._path = path
         self._decoder = msgspec.json.Decoder(kind)
-        self._file = open_journal(path)
+        self._file = open_either(path)
         self._lines_read = 0
         self._position = 0
         # Where the last line that was returned ends.
@@ -68,18 +67,6 @@ class Journal(Generic[T]):
         if self._file is not None:
             self._file.close()
             self._file = None
-
-
-def open_journal(path: Path) -> BinaryIO | None:
-    """The plain file wins: it is removed only once its compressed copy is whole."""
-    if path.is_file():
-        return path.open("rb")
-    if not (compressed := paths.compressed(path)).is_file():
-        return None
-    import zstandard
-
-    stream: Any = zstandard.open(compressed, "rb")
-    return io.BufferedReader(stream)
 
 
 def encode_line(value: Any) -> bytes:

@@ -67,10 +67,6 @@ def _plain(name: str) -> str:
     return _UNSAFE.sub("-", name)[:_MAX_NAME_LENGTH].strip(".-") or "unnamed"
 
 
-def compressed(journal: Path) -> Path:
-    return journal.with_name(f"{journal.name}.zst")
-
-
 def request_id(number: int) -> str:
     return f"request-{number:05d}"
 

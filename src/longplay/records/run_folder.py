@@ -10,10 +10,10 @@ from typing import Self
 import msgspec
 
 from longplay.core.atomic import atomic_file, write_atomically
+from longplay.core.compression import compressed, open_either
 from longplay.core.printable import printable
 from longplay.records import paths
 from longplay.records.config import Config
-from longplay.records.journal import open_journal
 from longplay.records.json_files import DamagedError, write_json
 from longplay.records.stats import Stats
 
@@ -69,7 +69,7 @@ class RunFolder:
             draft.unlink()
         self.furnish(strategy)
         for journal in map(self.path.joinpath, paths.JOURNALS):
-            if not journal.exists() and (source := open_journal(journal)):
+            if not journal.exists() and (source := open_either(journal)):
                 import zstandard
 
                 try:
@@ -77,7 +77,7 @@ class RunFolder:
                         shutil.copyfileobj(source, plain)
                 except zstandard.ZstdError as error:
                     raise DamagedError(f"{journal.name} cannot be read: {error}") from None
-            paths.compressed(journal).unlink(missing_ok=True)
+            compressed(journal).unlink(missing_ok=True)
         (self.path / paths.UNFINISHED).unlink(missing_ok=True)
 
     def append(self, name: str, data: bytes) -> None:
@@ -116,7 +116,7 @@ class RunFolder:
         import zstandard
 
         for journal in filter(Path.exists, map(self.path.joinpath, paths.JOURNALS)):
-            with journal.open("rb") as plain, atomic_file(paths.compressed(journal)) as file:
+            with journal.open("rb") as plain, atomic_file(compressed(journal)) as file:
                 zstandard.ZstdCompressor(write_checksum=True).copy_stream(plain, file)
             journal.unlink()
 

@@ -2,14 +2,14 @@
 
 import codecs
 import functools
-import io
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
+from longplay.core.compression import open_either
 from longplay.core.game import Observation, Seed
 from longplay.strategies.few_shot.demonstration import Move, Recording
 
@@ -60,7 +60,9 @@ def _read(path: Path, kind: type[T]) -> T:
 
 def _moves(journal: Path) -> Iterator[Move]:
     seen = None
-    with _open(journal) as file:
+    if (file := open_either(journal)) is None:
+        raise ValueError(f"{journal.name} is missing")
+    with file:
         while data := file.readline(_MAX_BYTES):
             if not data.strip():
                 continue
@@ -70,15 +72,3 @@ def _moves(journal: Path) -> Iterator[Move]:
             if seen is not None and played and played.strip():
                 yield Move(seen.text, seen.status, played)
             seen = line.observation or msgspec.convert(line.game_state_after, Observation)
-
-
-def _open(journal: Path) -> IO[bytes]:
-    compressed = journal.with_name(f"{journal.name}.zst")
-    if journal.is_file():
-        return journal.open("rb")
-    if not compressed.is_file():
-        raise ValueError(f"{journal.name} is missing")
-    import zstandard
-
-    stream: Any = zstandard.open(compressed, "rb")
-    return io.BufferedReader(stream)
