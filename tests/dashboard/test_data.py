@@ -11,6 +11,7 @@ import pytest
 from PIL import Image
 
 import longplay
+from longplay.dashboard import data
 from tests.support import older, runs
 from tests.support.browser import episode_key, fetch, hosting, row_key, viewing
 
@@ -138,15 +139,15 @@ def test_the_server_gives_out_nothing_else(play, here):
     (here / "secret.png").write_text("secret")
     (folder / "screenshots/request-00001.png").symlink_to(here / "secret.png")
     with viewing("runs") as url:
-        data = "/data/benchmarks/site"
-        episode = f"{data}/episodes/{episode_key(url, 'maker')}"
+        root = "/data/benchmarks/site"
+        episode = f"{root}/episodes/{episode_key(url, 'maker')}"
         for path in (
             "/../server.py",
             "/js/../../server.py",
             "/%2e%2e/server.py",
             f"/{here}/secret.png",
             "/js/",
-            f"{data}/../../../secret.png",
+            f"{root}/../../../secret.png",
             f"{episode}/config.json",
             f"{episode}/sent-../config.json",
             f"{episode}/sent-request-00001.png",
@@ -172,6 +173,13 @@ def test_damage_is_told_without_this_machines_paths(play, command, here, server)
     assert "stats.json cannot be read" in written
     assert str(here) not in written
     assert server.url not in written
+
+
+def test_a_large_site_keeps_the_verdicts_of_near_rivals(showcase, command, monkeypatch):
+    monkeypatch.setattr(data, "MOST_RIVALS", 1)
+    command("bench", "--runs", showcase, "--site", "site", "--no-requests")
+    with hosting("site") as url:
+        assert list(fetch(url, f"verdicts/{row_key(url, 'good')}.json")) == [row_key(url, "expert")]
 
 
 def test_a_site_is_brought_up_to_date(play, command):
