@@ -134,7 +134,15 @@ def test_listing_and_help_import_nothing_heavy(here):
         imports = subprocess.run(process, capture_output=True, text=True, check=True).stderr
         modules = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
         assert "longplay.cli.main" in modules
-        assert not modules & {"numpy", "aiohttp", "PIL", "gymnasium", "tokenizers", "scipy", "openai"}
+        assert not modules & {
+            "numpy",
+            "aiohttp",
+            "PIL",
+            "gymnasium",
+            "tokenizers",
+            "scipy",
+            "openai",
+        }
 
 
 def test_an_installed_package_adds_a_game_and_a_broken_one_spoils_nothing(here):

@@ -48,6 +48,7 @@ class BabaIsAI(Game):
     """A puzzle in which the rules are word tiles that the player can push."""
 
     name = "babaisai"
+    title = "Baba Is AI"
     Options = BabaIsAIOptions
     protocols = {
         CLASSIC: {

@@ -40,6 +40,7 @@ class BabyAI(Game):
     """One-line missions in a small grid world, seen from the agent's point of view."""
 
     name = "babyai"
+    title = "BabyAI"
     requires = ("minigrid",)
     install = "longplay[babyai]"
     Options = BabyAIOptions

@@ -40,6 +40,7 @@ class Balatro(Game):
     """Poker hands and jokers against rising targets: Balatro, on our engine or a running game."""
 
     name = "balatro"
+    title = "Balatro"
     Options = BalatroOptions
     options: BalatroOptions
     protocols = PROTOCOLS

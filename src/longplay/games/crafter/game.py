@@ -23,6 +23,7 @@ class Crafter(Game):
     """An open world in which to survive, craft tools and unlock 22 achievements."""
 
     name = "crafter"
+    title = "Crafter"
     requires = ("crafter", "opensimplex")
     install = "longplay[crafter]"
     Options = CrafterOptions

@@ -61,6 +61,7 @@ class MiniHack(EngineGame):
     """Short mazes, fights, quests and box-pushing puzzles in the NetHack engine."""
 
     name = "minihack"
+    title = "MiniHack"
     requires = ("minihack", "nle", "pkg_resources")
     install = "longplay[minihack]"
     Options = MiniHackOptions

@@ -38,6 +38,7 @@ class NetHack(EngineGame):
     """The whole of the dungeon game, scored by the depth and experience level reached."""
 
     name = "nethack"
+    title = "NetHack"
     requires = ("nle",)
     install = "longplay[nethack]"
     Options = NetHackOptions

@@ -54,6 +54,7 @@ class TextWorld(Game):
     """Text adventures with free-form commands: a maze, a treasure hunt and a recipe."""
 
     name = "textworld"
+    title = "TextWorld"
     requires = ("textworld", "jericho")
     install = "longplay[textworld]"
     Options = TextWorldOptions
