@@ -10,8 +10,8 @@ RUN python -m venv /opt/longplay \
 
 FROM python:3.12-slim-bookworm
 COPY --from=build /opt/longplay /opt/longplay
-# Runs, downloads and generated games all land in /work: mount a folder there.
-ENV PATH=/opt/longplay/bin:$PATH LONGPLAY_CACHE=/work/cache HF_HOME=/work/cache/huggingface
-WORKDIR /work
+# Runs, downloads and generated games all land in /data: mount a folder there.
+ENV PATH=/opt/longplay/bin:$PATH LONGPLAY_CACHE=/data/cache HF_HOME=/data/cache/huggingface
+WORKDIR /data
 ENTRYPOINT ["longplay"]
 CMD ["--help"]

@@ -1,6 +1,6 @@
 # A vLLM server on this machine's GPUs, and Longplay playing against it:
 #   MODEL=Qwen/Qwen3-8B docker compose run --rm longplay
-# The results are in work/runs. The server is reachable only by the other container.
+# The results are in data/runs. The server is reachable only by the other container.
 services:
   vllm:
     image: vllm/vllm-openai:latest
@@ -30,7 +30,7 @@ services:
       - --base-url=http://vllm:8000/v1
       - --suite=balrog
     init: true
-    volumes: ["./work:/work"]
+    volumes: ["./data:/data"]
     depends_on:
       vllm: {condition: service_healthy}
 
