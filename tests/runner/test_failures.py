@@ -25,7 +25,6 @@ from tests.support.server import HANG_UP, Raw, completion, error
         completion("lef", "error"),
         HANG_UP,
     ],
-    ids=str,
 )
 def test_a_passing_fault_is_retried_and_is_no_move(fault, play, server):
     server.answer_in_turn("right", fault, fault, "right")
