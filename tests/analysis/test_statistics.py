@@ -98,6 +98,13 @@ def test_an_interval_holds_the_score_and_stays_in_range(suite):
     assert (same.difference, same.p_value) == (0, 1)
 
 
+def test_two_wins_are_not_made_certain_by_a_steady_game_beside_them():
+    won, steady = ({"task": {1: Unit(a), 2: Unit(b)}} for a, b in ((1, 1), (0.04, 0.08)))
+    low, _ = interval_of([spread_of(won), spread_of(steady)])
+    # A player that wins half the time does this once in four, and its true score is 28.
+    assert low < 28
+
+
 def test_rank_ranges():
     intervals = [(60, 80), (50, 65), (10, 20), None]
     assert rank_ranges(intervals) == [(1, 3), (1, 3), (3, 4), (1, 4)]

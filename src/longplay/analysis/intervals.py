@@ -41,9 +41,11 @@ def uncertainty(games: Sequence[Sequence[Spread]]) -> tuple[float, float]:
     varied: list[tuple[float, float]] = []
     flat: list[tuple[float, float]] = []
     for terms in games:
-        span = max(term.high for term in terms) - min(term.low for term in terms)
+        high = max(term.high for term in terms)
+        span = high - min(term.low for term in terms)
         parts = [(t.variance + (_UNSEEN * (span or 1) / t.size) ** 2, t.freedom) for t in terms]
-        (varied if span else flat).append(summed(parts))
+        # A few wins in a row say little about how far a loss would fall, whatever other games do.
+        (varied if span or high == 1 else flat).append(summed(parts))
     # A game that showed no variation is taken to be no noisier than the others are on average.
     most = statistics.fmean(variance for variance, _ in varied) if varied else math.inf
     variance, freedom = summed([*varied, *((min(v, most), freedom) for v, freedom in flat)])
