@@ -3,7 +3,7 @@ from typing import Literal
 from longplay.cli import exits
 from longplay.cli.inputs import results_in, show_progress
 from longplay.core.errors import InputError
-from longplay.runner.threads import cores
+from longplay.core.machine import cores
 
 
 def verify(

@@ -2,7 +2,6 @@
 
 import asyncio
 import concurrent.futures
-import os
 import threading
 from collections.abc import Callable
 from typing import TypeVar
@@ -37,7 +36,3 @@ def start_thread(work: Callable[[], T]) -> concurrent.futures.Future[T]:
 
     threading.Thread(target=run, daemon=True).start()
     return future
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

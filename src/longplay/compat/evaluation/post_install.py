@@ -7,10 +7,10 @@ from typing import NamedTuple
 from longplay.core import figures
 from longplay.core.errors import InputError
 from longplay.core.game import Game, Seed
+from longplay.core.machine import cores
 from longplay.core.protocols import CLASSIC
 from longplay.core.registry import GAMES
 from longplay.records.imported.balrog_files import SUITE
-from longplay.runner.threads import cores
 
 
 class Checked(NamedTuple):

@@ -26,6 +26,7 @@ import msgspec
 from longplay.core.atomic import write_atomically
 from longplay.core.cache import cache_folder
 from longplay.core.errors import InputError
+from longplay.core.machine import cores
 from longplay.games.textworld import generator
 from longplay.games.textworld.facts import Facts
 
@@ -56,7 +57,7 @@ def story(task: str, index: int, cancel: threading.Event) -> Story:
         # Whoever held the lock was probably making this very game.
         if found := _read(path):
             return found
-        slots = [path.with_name(f"generator-{number}.lock") for number in range(_cores())]
+        slots = [path.with_name(f"generator-{number}.lock") for number in range(cores())]
         with _one_of(slots, cancel):
             _log.info("Generating TextWorld game %d of %s, for the cache.", index, task)
             began = time.monotonic()
@@ -184,12 +185,6 @@ def _one_of(paths: Sequence[Path], cancel: threading.Event) -> Iterator[None]:
 def _pause(cancel: threading.Event) -> None:
     if cancel.wait(_POLL_S):
         raise CancelledError("The game was closed before it had started.")
-
-
-def _cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 @contextlib.contextmanager

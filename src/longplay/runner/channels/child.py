@@ -6,9 +6,9 @@ import os
 import signal
 import sys
 
+from longplay.core.machine import cores
 from longplay.runner.channels.channel import Remains
 from longplay.runner.channels.scratch import Scratch
-from longplay.runner.threads import cores
 from longplay.runner.worker.busy import busy_places
 from longplay.runner.worker.process import FRAME_LENGTH, LAST_WORDS
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 
 from longplay.core import figures
 from longplay.core.errors import InputError
+from longplay.core.machine import cores
 from longplay.records.plans import Planned, save_plan
 from longplay.records.reader import Stored
 from longplay.runner.channels.channel import Channel
@@ -24,7 +25,7 @@ from longplay.runner.messages import BAD_INPUT
 from longplay.runner.planning.assignments import Assignment
 from longplay.runner.planning.plan import Plan
 from longplay.runner.planning.work import Job, jobs_of, prepare, sole_use, stored_for
-from longplay.runner.threads import cores, in_thread
+from longplay.runner.threads import in_thread
 
 # Fewer episodes than this do not repay the start of another worker.
 _EPISODES_PER_WORKER = 8

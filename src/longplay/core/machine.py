@@ -1,0 +1,8 @@
+"""Facts about the machine that this process runs on."""
+
+import os
+
+
+def cores() -> int:
+    """Those that it may use, which in a container are fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
