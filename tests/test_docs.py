@@ -1,5 +1,6 @@
 """The manual's examples run, its commands parse, and its links lead somewhere."""
 
+import os
 import re
 import shlex
 import subprocess
@@ -32,6 +33,16 @@ def blocks(language):
 def test_a_python_example_runs(code, here):
     Path("example.py").write_text(code)
     ended = subprocess.run([sys.executable, "example.py"], capture_output=True, text=True)
+    assert ended.returncode == 0, ended.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("script", blocks("bash"))
+def test_a_shell_example_runs(script, here):
+    """A block marked `sh` may need a key or a server, and is only parsed."""
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    command = ["bash", "-euo", "pipefail", "-c", script]
+    ended = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"PATH": path})
     assert ended.returncode == 0, ended.stderr
 
 

@@ -5,6 +5,7 @@ from longplay.analysis.verdicts import Comparison
 from longplay.api import compare, report, run
 from longplay.core.errors import Failure, InputError, ModelError
 from longplay.core.game import Game, GameOptions, Observation, Step
+from longplay.core.judging import Distance, Worth
 from longplay.core.make import make
 from longplay.core.messages import Message, Picture, Reply, Request, Tool, ToolCall, Usage
 from longplay.core.model import Model
@@ -16,6 +17,7 @@ __all__ = [
     "Ask",
     "Comparison",
     "Decision",
+    "Distance",
     "Failure",
     "Game",
     "GameOptions",
@@ -35,6 +37,7 @@ __all__ = [
     "ToolCall",
     "Turn",
     "Usage",
+    "Worth",
     "check_game",
     "compare",
     "make",

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 import msgspec
 
 from longplay.core.errors import InputError, unknown
+from longplay.core.judging import Distance, Worth
 from longplay.core.messages import Tool
 from longplay.core.plugin import Configurable
 from longplay.core.prompts import Prompts
@@ -189,6 +190,17 @@ class Game(Configurable):
         a resumed episode has not made those.
         """
         raise InputError(f"{self.name} has no expert for {self.task}.")
+
+    def distance_to_win(self) -> Distance | None:
+        """For marking moves in a replay; None if the task has no such judge. It changes nothing.
+
+        Bound a search by positions, not by time, so that every machine gives the same marks.
+        """
+        return None
+
+    def worth_of(self, action: str) -> Worth | None:
+        """The same for an action that is about to be played. None if it is not one that scores."""
+        return None
 
     def prepare(self, seed: Any) -> None:
         """Fetch or check what an episode will need, before any model is paid. Raise InputError."""

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from longplay.core.game import Seed
+from longplay.core.options import Positive
 
 # The version of the run folder's and the saved plan's format.
 FORMAT = 1
@@ -30,6 +31,18 @@ class Settings(msgspec.Struct, frozen=True):
         return digest([self.version, self.overrides, self.source_sha256, self.prompts_sha256])
 
 
+class Fork(msgspec.Struct, frozen=True):
+    """Where an episode branches off another."""
+
+    # The parent's id and the name of its folder.
+    parent: str
+    parent_name: str
+    # The first step that is not the parent's.
+    step: Positive
+    # Played from that step on, before the model is asked.
+    actions: tuple[str, ...] = ()
+
+
 class Setup(msgspec.Struct, frozen=True, kw_only=True):
     """All that the episodes of one model and strategy on one task have in common."""
 
@@ -47,6 +60,7 @@ class Setup(msgspec.Struct, frozen=True, kw_only=True):
     materials_sha256: str | None = None
     max_episode_tokens: int | None = None
     max_episode_cost: float | None = None
+    fork: Fork | None = None
     # These two are for display, and no part of the identity.
     label: str | None = None
     caveat: str = ""
@@ -69,7 +83,8 @@ class Setup(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def identity(self) -> str:
-        return digest([self.player_identity, self.game_identity, self.task])
+        fork = [msgspec.structs.astuple(self.fork)] if self.fork else []
+        return digest([self.player_identity, self.game_identity, self.task, *fork])
 
 
 class Config(Setup, frozen=True, kw_only=True):

@@ -120,7 +120,7 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True):
         return next((name for name in fields if getattr(self, name) != getattr(other, name)), None)
 
 
-class StepLine(Outcome, frozen=True, kw_only=True):
+class StepLine(Outcome, frozen=True, kw_only=True, omit_defaults=True):
     # The last request made for this step, if any was.
     custom_id: str | None
     reasoning: str
@@ -128,6 +128,8 @@ class StepLine(Outcome, frozen=True, kw_only=True):
     function: dict[str, Any]
     timestamp_ms_before: int
     timestamp_ms_after: int
+    # In a fork: the action was put in the strategy's mouth, and no model was asked.
+    given: bool = False
 
     @classmethod
     def of_outcome(

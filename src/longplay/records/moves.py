@@ -40,6 +40,8 @@ class Move(msgspec.Struct, frozen=True, kw_only=True):
     function: dict[str, Any] | None = None
     # Played by BalatroLLM itself, such as cashing out. It has the number of the step before it.
     automatic: bool = False
+    # In a fork: put in the strategy's mouth, with no request.
+    given: bool = False
     # BALROG's picture of the position after it. The others' pictures go with their requests.
     picture: Path | None = None
 

@@ -88,4 +88,5 @@ def _move(line: StepLine) -> Move:
         progress=line.progress,
         custom_id=line.custom_id,
         function=line.function,
+        given=line.given,
     )

@@ -43,9 +43,11 @@ def read_results(places: Iterable[Path], *, scan_replies: bool = True) -> Stored
         search.read_summary_file(file)
     stored = search.stored
     stored.runs.extend(balatrobench.not_among(search.listed, stored.runs))
+    stored.forks.extend(run for run in stored.runs if run.config.fork)
+    stored.runs[:] = [run for run in stored.runs if not run.config.fork]
     for file in sorted(search.plan_files, key=lambda file: file.lstat().st_mtime):
         try:
-            setups = read_json(file, SavedPlan).setups
+            setups = [each for each in read_json(file, SavedPlan).setups if not each.fork]
         except DamagedError as error:
             stored.problems.append(str(error))
             continue

@@ -127,6 +127,8 @@ class Stored:
     problems: list[str] = field(default_factory=list)
     # Records that no longer stand for their episodes.
     set_aside: list[Run] = field(default_factory=list)
+    # They began from another episode's position, so they are on no leaderboard.
+    forks: list[Run] = field(default_factory=list)
     # Their episodes, if they have any, are among `runs`.
     submissions: list[Submission] = field(default_factory=list)
 
