@@ -30,3 +30,5 @@ class Worth(msgspec.Struct, frozen=True):
     missed_goal: bool | None = None
     # What was played and what was best, in a few words; or why that could not be told.
     why: str = ""
+    # Whether the move reached that goal. If so it is no mistake, however few its points.
+    reached_goal: bool = False
