@@ -13,6 +13,7 @@ import time
 from collections.abc import Callable
 
 from longplay.games.balatro import engine, expert
+from longplay.games.balatro.judge import judge
 
 TIMED_RUNS = 20
 
@@ -47,6 +48,16 @@ def plays_of(record: Record) -> list[tuple[engine.Run, list[int]]]:
 def score_all(plays: list[tuple[engine.Run, list[int]]]) -> None:
     for run, cards in plays:
         engine.preview(run, cards)
+
+
+def judge_all(plays: list[tuple[engine.Run, list[int]]]) -> list[float]:
+    """The seconds that each play took to judge."""
+    seconds = []
+    for run, cards in plays:
+        start = time.process_time()
+        judge(run, cards)
+        seconds.append(time.process_time() - start)
+    return seconds
 
 
 def best_seconds(work: Callable, batches: list, repeats: int) -> float:
@@ -91,6 +102,12 @@ def main() -> int:
         print(f"{name:<44}{value:>10,.1f}   target {target:>6,}   {verdict}")
     wins = sum(run.won for run, _ in played)
     print(f"The expert won {wins} of {len(played)} runs, at {move_ms:.1f} ms a move.")
+    by_run = [judge_all(each) for each in plays]
+    by_play = [1000 * seconds for each in by_run for seconds in each]
+    print(
+        f"Judging a play took {statistics.median(by_play):.0f} ms at the median and "
+        f"{max(by_play):.0f} ms at most; a run, {statistics.mean(map(sum, by_run)):.2f} s."
+    )
     return int(any(value < target for _, value, target in results))
 
 

@@ -77,6 +77,10 @@ def test_it_plays_as_the_engine_does(live, protocol):
     assert there.progress > 0
 
 
+def test_no_play_is_judged(live):
+    assert live("select").worth_of("play 0") is None
+
+
 def test_only_the_players_methods_and_parameters_reach_the_game(live, bot):
     game = live("select", tries=10)
     bot.call("add", key="j_joker", eternal=True)

@@ -8,11 +8,13 @@ import msgspec
 
 from longplay.core.errors import InputError
 from longplay.core.game import Ending, Game, Observation, Seed, Step
+from longplay.core.judging import Worth
 from longplay.core.messages import Tool
 from longplay.core.prompts import Prompts
 from longplay.games.balatro import engine, expert
 from longplay.games.balatro.choices import listed_moves
 from longplay.games.balatro.engine.state import Json
+from longplay.games.balatro.judge import judge
 from longplay.games.balatro.moves import Move, method_in, read_move, written
 from longplay.games.balatro.options import INCIDENTAL, PROTOCOLS, BalatroOptions
 from longplay.games.balatro.seen import BLIND_KINDS, next_blind
@@ -186,6 +188,16 @@ class Balatro(Game):
 
     def expert_action(self) -> str:
         return written(*expert.choose(self._seen()))
+
+    def worth_of(self, action: str) -> Worth | None:
+        table = self._open_table()
+        try:
+            move = read_move(action)
+        except engine.RefusalError:
+            return None
+        if move.method != "play" or not isinstance(table, EngineTable) or not table.allows(move):
+            return None
+        return judge(table.run, move.params["cards"])
 
     def render(self) -> Image:
         from longplay.games.balatro.picture import draw

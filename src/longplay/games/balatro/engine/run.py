@@ -236,7 +236,7 @@ class Run:
         return [self.jokers[slot] for slot in slots] if slots else []
 
     def chance(self, key: str, one_in: int) -> bool:
-        return self.streams.draw(key) < self.odds / one_in
+        return self.streams.succeeds(key, self.odds / one_in)
 
     def with_odds(self, text: str) -> str:
         """A description, with its chances as Oops! All 6s has made them."""

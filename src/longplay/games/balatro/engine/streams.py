@@ -67,6 +67,9 @@ class Streams:
     def draw(self, key: str) -> float:
         return first_uniform(self.advance(key))
 
+    def succeeds(self, key: str, probability: float) -> bool:
+        return self.draw(key) < probability
+
     def pick(self, key: str, choices: Sequence[T]) -> T:
         return choices[int(self.draw(key) * len(choices))]
 
