@@ -1,0 +1,166 @@
+"""The adapter from a game to Gymnasium's interface."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw
+
+from longplay.core.errors import InputError, unknown
+from longplay.core.game import MAX_SEED, Level, Observation, Seed
+from longplay.core.make import make
+from longplay.core.protocols import STANDARD
+from longplay.gym.text_space import AnyText
+
+MAX_TEXT = 100_000
+# Only for the space and its samples: `step` takes longer actions too.
+_MAX_ACTION = 1000
+# A game with few levels may have none beyond those of the benchmark.
+_MOST_DRAWS = 200
+_PAGE = (640, 480)
+_MOST_CHARACTERS_DRAWN = 5000
+
+Fields = dict[str, Any]
+
+
+class GameEnv(gymnasium.Env[Fields, Any]):
+    """One task of a game. It takes the arguments of `longplay.make`, and three of its own.
+
+    `pixels` adds the game's picture to the observation. `legal_actions` adds the moves that
+    baselines choose from to `info`.
+    """
+
+    metadata = {"render_modes": ["ansi", "rgb_array"], "render_fps": 4}
+
+    def __init__(
+        self,
+        game: str,
+        task: str | None = None,
+        protocol: str = STANDARD,
+        *,
+        render_mode: str | None = None,
+        pixels: bool = False,
+        legal_actions: bool = False,
+        **options: Any,
+    ) -> None:
+        if render_mode not in (None, *self.metadata["render_modes"]):
+            raise unknown("render_mode", render_mode, self.metadata["render_modes"])
+        self.render_mode = render_mode
+        self.game = make(game, task, protocol, **options)
+        self.action_names = names = tuple(self.game.actions)
+        self.action_space = spaces.Discrete(len(names)) if names else AnyText(_MAX_ACTION)
+        self._lists_actions = legal_actions
+        self._legal: tuple[str, ...] = ()
+        self._seen: Observation | None = None
+        self._instructions = ""
+        self._steps_left = 0
+
+        texts = ("instructions", "text", "status")
+        fields: dict[str, spaces.Space[Any]] = {name: AnyText(MAX_TEXT) for name in texts}
+        self._picture_size: tuple[int, int] | None = None
+        if pixels:
+            # Only a game under way can tell the size of its picture.
+            self._seen = self.game.reset(self.game.default_seed(0))
+            width, height = self._picture_size = self._picture().size
+            fields["pixels"] = spaces.Box(0, 255, (height, width, 3), np.uint8)
+        self.observation_space = spaces.Dict(fields)
+
+    def reset(
+        self, *, seed: int | None = None, options: Fields | None = None
+    ) -> tuple[Fields, Fields]:
+        super().reset(seed=seed)
+        level = self.game.read_seed(self._level_for(seed, options or {}))
+        self._steps_left = 0
+        self._seen = self.game.reset(level)
+        self._instructions, self._steps_left = self.game.instructions, self.game.max_steps
+        return self._observation(), {"seed": level, **self._info()}
+
+    def step(self, action: Any) -> tuple[Fields, float, bool, bool, Fields]:
+        if not self._steps_left:
+            raise InputError("No episode is under way. Call reset() first.")
+        step = self.game.step(self._name_of(action))
+        self._seen = step.observation
+        self._steps_left = 0 if step.done else self._steps_left - 1
+        ending = step.ending or (None if self._steps_left else "step_limit")
+        truncated = ending == "step_limit"
+        terminated = ending is not None and not truncated
+        info = {"valid": step.valid, "refusal": step.refusal, "ending": ending, **self._info()}
+        return self._observation(), float(step.reward), terminated, truncated, info
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            return None
+        return self._text() if self.render_mode == "ansi" else self._pixels()
+
+    def close(self) -> None:
+        self._seen, self._steps_left = None, 0
+        self.game.close()
+
+    def _level_for(self, seed: int | None, options: Fields) -> Seed:
+        if strangers := [name for name in options if name != "seed"]:
+            raise unknown("reset option", strangers[0], ["seed"])
+        own: Seed | None = options.get("seed")
+        if own is not None:
+            return own
+        if seed is None:
+            return self._fresh_level()
+        if isinstance(self.game.default_seed(0), int):
+            return seed % (MAX_SEED + 1)
+        # So that in every game the benchmark's episodes are 1, 2, 3...
+        return self.game.default_seed((seed - 1) % (MAX_SEED + 1))
+
+    def _fresh_level(self) -> Seed:
+        """A random level, other than those that the benchmark plays by default."""
+        game = self.game
+        held_out = [Level(game.task, game.default_seed(index)) for index in range(game.episodes)]
+        for _ in range(_MOST_DRAWS):
+            drawn = Level(game.task, game.default_seed(int(self.np_random.integers(MAX_SEED))))
+            if not any(game.is_same_level(drawn, level) for level in held_out):
+                break
+        return drawn.seed
+
+    def _name_of(self, action: Any) -> str:
+        if isinstance(action, str):
+            return str(action)
+        if action in self.action_space:
+            return self.action_names[int(action)]
+        numbers = f", or a number from 0 to {len(self.action_names) - 1}" * bool(self.action_names)
+        raise InputError(f"Bad action {action!r:.40} for {self.game.name}: give text{numbers}.")
+
+    def _current(self) -> Observation:
+        if self._seen is None:
+            raise InputError("No episode is under way. Call reset() first.")
+        return self._seen
+
+    def _observation(self) -> Fields:
+        seen = self._current()
+        texts = {"instructions": self._instructions, "text": seen.text, "status": seen.status}
+        return {**texts, "pixels": self._pixels()} if self._picture_size else texts
+
+    def _info(self) -> Fields:
+        info: Fields = {"progress": float(self.game.progress)}
+        if self._lists_actions:
+            # An ended game lists nothing, but a vector environment still wants an action for it.
+            if self._steps_left:
+                self._legal = tuple(self.game.legal_actions())
+            info["legal_actions"] = self._legal
+            if self.action_names:
+                info["action_mask"] = np.isin(self.action_names, self._legal).astype(np.int8)
+        return info
+
+    def _text(self) -> str:
+        seen = self._current()
+        return "\n\n".join(filter(None, (seen.status, seen.text)))
+
+    def _picture(self) -> Image.Image:
+        text, picture = self._text(), self.game.render()
+        if picture is None:
+            picture = Image.new("RGB", _PAGE)
+            ImageDraw.Draw(picture).text((8, 8), text[:_MOST_CHARACTERS_DRAWN])
+        return picture.convert("RGB")
+
+    def _pixels(self) -> NDArray[np.uint8]:
+        picture = self._picture()
+        return np.array(picture.resize(self._picture_size) if self._picture_size else picture)
