@@ -9,23 +9,33 @@ from typing import Any
 from longplay.analysis.comparison import pairs_of
 from longplay.analysis.results import Results
 from longplay.analysis.selection import rows_named
+from longplay.analysis.settling.rounds import Rounds
 from longplay.analysis.verdicts import Comparison
 from longplay.core import figures
 from longplay.core.errors import InputError
 from longplay.records.plans import Planned
 from longplay.records.reader import read_results
 from longplay.runner.coordinator.attendant import Setback
+from longplay.runner.coordinator.budget import BUDGET
 from longplay.runner.coordinator.display import display_on_stderr
 from longplay.runner.coordinator.pool import WORKER_LOST
 from longplay.runner.coordinator.session import carry_out
 from longplay.runner.messages import BAD_INPUT, BUG
-from longplay.runner.planning.assignments import assignments_of
+from longplay.runner.planning.agenda import Agenda
+from longplay.runner.planning.assignments import Assignment, assignments_of
 from longplay.runner.planning.dry_run import describe
 from longplay.runner.planning.plan import Plan, read_plan
-from longplay.runner.planning.work import jobs_of, stored_for
 
 GO_ON = "Give the same command again to go on. Recorded replies are not asked for again."
 _MOST_REASONS_TOLD = 5
+
+
+class RefusedInPlayError(InputError):
+    """Bad input that showed only in play, when other episodes may have finished."""
+
+    def __init__(self, message: str, results: Results | None = None) -> None:
+        super().__init__(message)
+        self.results = results
 
 
 def run(
@@ -35,29 +45,41 @@ def run(
 
     `plan` is a YAML file. The keywords are a plan's keys, and replace the file's. Episodes that
     fail are counted in `unfinished`; bad input raises InputError. `quiet` hides the progress.
+    With `until_settled=True`, the verdict is the results' `settlement`.
     """
     return run_plan(read_plan(plan, settings), quiet)
 
 
 def run_plan(
-    plan: Plan, quiet: bool, before_play: Callable[[list[Planned]], None] = lambda setups: None
+    plan: Plan,
+    quiet: bool,
+    before_play: Callable[[list[Planned]], None] = lambda setups: None,
+    resolve: Callable[[Plan], list[Assignment]] = assignments_of,
 ) -> Results:
     with display_on_stderr(quiet) as display:
-        assignments = assignments_of(plan)
-        before_play([assignment.planned for assignment in assignments])
+        assignments = resolve(plan)
+        rounds = Rounds(plan, assignments) if plan.until_settled else None
+        agenda = rounds or Agenda(assignments, plan.runs_folder)
+        before_play([assignment.planned for assignment in agenda.assignments])
         if plan.dry_run:
-            print(describe(jobs_of(assignments, stored_for(assignments, plan.runs_folder))))
+            agenda.read()
+            print(describe(agenda.jobs, rounds.next_batch() if rounds else None))
             setbacks = []
         else:
             try:
-                setbacks = carry_out(plan, assignments, display)
+                setbacks = carry_out(plan, agenda.assignments, display, agenda)
             except KeyboardInterrupt as interrupt:
                 interrupt.add_note(GO_ON)
                 raise
-    for setback in setbacks:
-        if setback.why.reason == BAD_INPUT:
-            raise InputError(f"{setback.job.assignment.player.title}: {setback.why.message}")
-    return Results.of(stored_for(assignments, plan.runs_folder), _reasons(setbacks))
+    is_out_of_money = any(setback.why.reason == BUDGET for setback in setbacks)
+    settlement = rounds.settlement(is_out_of_money=is_out_of_money) if rounds else None
+    refusals = [setback for setback in setbacks if setback.why.reason == BAD_INPUT]
+    reasons = _reasons([setback for setback in setbacks if setback.why.reason != BAD_INPUT])
+    results = Results.of(agenda.stored(), reasons, settlement)
+    if refusals:
+        message = f"{refusals[0].job.assignment.player.title}: {refusals[0].why.message}"
+        raise RefusedInPlayError(message, results)
+    return results
 
 
 def report(*paths: str | os.PathLike[str]) -> Results:

@@ -12,11 +12,12 @@ from longplay.core.figures import UNKNOWN
 from longplay.records.results import Origin
 
 
-def leaderboard(rows: Sequence[Row], *, by_task: bool = False) -> list[Block]:
+def leaderboard(rows: Sequence[Row], *, by_task: bool = False, brief: bool = False) -> list[Block]:
+    """With `brief`, only the standings, which then also have the tokens and the cost."""
     fields = [list(field) for _, field in itertools.groupby(rows, lambda row: row.field)]
     blocks: list[Block] = []
     for field in fields:
-        blocks += _tables(field, by_task)
+        blocks += [_standings(field, with_cost=True)] if brief else _tables(field, by_task)
         blocks.append(Notes([note for row in field for note in notes_of(row)]))
     if len(fields) > 1:
         blocks.append(
@@ -73,7 +74,7 @@ def _title(row: Row) -> str:
     return f"{', '.join(games)}; {rules}{limit}{lacks}"
 
 
-def _standings(rows: list[Row]) -> Table:
+def _standings(rows: list[Row], *, with_cost: bool = False) -> Table:
     columns = {
         "#": ["-" if row.rank is None else str(row.rank) for row in rows],
         "Model": [f"{row.name} ({row.caveat})" if row.caveat else row.name for row in rows],
@@ -84,10 +85,14 @@ def _standings(rows: list[Row]) -> Table:
         "Ranks": [_rank_range(row) for row in rows],
         "Final round": [UNKNOWN if r.final_round is None else f"{r.final_round:.1f}" for r in rows],
         "Won": [_percent(row.win_rate, 0) for row in rows],
+        "Tokens": list(map(_tokens, rows)),
+        "Cost": list(map(_cost, rows)),
         "Flags": [", ".join(flags_of(row)) for row in rows],
     }
     if all(row.final_round is None for row in rows):
         del columns["Final round"]
+    if not with_cost:
+        del columns["Tokens"], columns["Cost"]
     if not any(columns["Flags"]):
         del columns["Flags"]
     numbers = [i for i, name in enumerate(columns) if name not in ("Model", "Strategy", "Flags")]
@@ -111,8 +116,6 @@ def _use(row: Row) -> list[str]:
     def at_least(name: str, text: str) -> str:
         return f">{text}" if name in row.partial else text
 
-    known = [count for count in (row.input_tokens, row.output_tokens) if count is not None]
-    lacks_tokens = len(known) == 1 or {"input_tokens", "output_tokens"} & set(row.partial)
     return [
         row.id,
         _percent(row.invalid_rate),
@@ -123,10 +126,20 @@ def _use(row: Row) -> list[str]:
         if row.cached_rate is None
         else at_least("cached_tokens", _percent(row.cached_rate, 0)),
         at_least("output_tokens", figures.count(row.output_tokens)),
-        f"{'>' if lacks_tokens else ''}{figures.count(sum(known) if known else None)}",
-        at_least("cost", figures.dollars(row.cost)),
+        _tokens(row),
+        _cost(row),
         at_least("seconds", figures.duration(row.seconds)),
     ]
+
+
+def _tokens(row: Row) -> str:
+    known = [count for count in (row.input_tokens, row.output_tokens) if count is not None]
+    lacks_some = len(known) == 1 or {"input_tokens", "output_tokens"} & set(row.partial)
+    return f"{'>' if lacks_some else ''}{figures.count(sum(known) if known else None)}"
+
+
+def _cost(row: Row) -> str:
+    return f"{'>' if 'cost' in row.partial else ''}{figures.dollars(row.cost)}"
 
 
 def _served(row: Row) -> list[str]:

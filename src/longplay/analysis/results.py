@@ -8,9 +8,10 @@ from pathlib import Path
 import msgspec
 
 from longplay.analysis.leaderboard import leaderboard
-from longplay.analysis.markup import as_latex, as_markdown, as_text
+from longplay.analysis.markup import Block, Notes, as_latex, as_markdown, as_text
 from longplay.analysis.row import Row
 from longplay.analysis.rows import entries_of
+from longplay.analysis.settling.settlement import Settlement
 from longplay.records.results import Stored
 
 
@@ -23,12 +24,16 @@ class Results:
     folders: Sequence[Path]
     # Files that could not be read, and why episodes were left unfinished.
     problems: Sequence[str]
+    # The verdict of a run with `until_settled`.
+    settlement: Settlement | None = None
 
     @classmethod
-    def of(cls, stored: Stored, problems: Sequence[str] = ()) -> "Results":
+    def of(
+        cls, stored: Stored, problems: Sequence[str] = (), settlement: Settlement | None = None
+    ) -> "Results":
         folders = list(dict.fromkeys(run.folder for run in stored.runs))
         rows = [entry.row for entry in entries_of(stored)]
-        return cls(rows, folders, [*(f"{p}." for p in stored.problems), *problems])
+        return cls(rows, folders, [*(f"{p}." for p in stored.problems), *problems], settlement)
 
     @property
     def unfinished(self) -> int:
@@ -36,16 +41,29 @@ class Results:
 
     def to_json(self) -> str:
         content = {"rows": self.rows, "problems": self.problems}
-        return json.dumps(msgspec.to_builtins(content), indent=2)
+        verdict = {"settlement": self.settlement} if self.settlement else {}
+        return json.dumps(msgspec.to_builtins(content | verdict), indent=2)
 
     def to_text(self, *, by_task: bool = False) -> str:
-        return as_text(leaderboard(self.rows, by_task=by_task))
+        return as_text(self._blocks(by_task))
 
     def to_markdown(self, *, by_task: bool = False) -> str:
-        return as_markdown(leaderboard(self.rows, by_task=by_task))
+        return as_markdown(self._blocks(by_task))
 
     def to_latex(self, *, by_task: bool = False) -> str:
-        return as_latex(leaderboard(self.rows, by_task=by_task))
+        return as_latex(self._blocks(by_task))
 
     def __repr__(self) -> str:
         return self.to_text()
+
+    def _blocks(self, by_task: bool) -> list[Block]:
+        return [*leaderboard(self.rows, by_task=by_task), _verdict(self)]
+
+
+def in_brief(results: Results) -> str:
+    """What a run ends with: the standings and the cost."""
+    return as_text([*leaderboard(results.rows, brief=True), _verdict(results)])
+
+
+def _verdict(results: Results) -> Notes:
+    return Notes(results.settlement.lines() if results.settlement else [])

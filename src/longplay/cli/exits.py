@@ -10,6 +10,7 @@ from typing import NoReturn
 from cyclopts import App, CycloptsError
 
 from longplay.analysis.results import Results
+from longplay.api import GO_ON
 from longplay.core.errors import InputError
 from longplay.core.printable import printable
 
@@ -46,6 +47,16 @@ def show(results: Results, as_json: bool = False) -> None:
     print(results.to_json() if as_json else results, flush=True)
     for problem in results.problems:
         tell(problem)
+
+
+def after_play(results: Results, text: str | None = None) -> int:
+    """Prints `text`, or else the leaderboard."""
+    print(results if text is None else text, flush=True)
+    for problem in results.problems:
+        tell(problem)
+    if results.unfinished:
+        tell(GO_ON)
+    return UNFINISHED if results.unfinished else DONE
 
 
 def tell(message: str) -> None:

@@ -7,7 +7,9 @@ from longplay.cli import (
     demo,
     evaluate,
     export,
+    fork,
     listing,
+    play,
     report,
     run,
     serve,
@@ -24,6 +26,8 @@ app.command(run.run)
 app.command(report.report)
 app.command(compare.compare)
 app.command(view.view)
+app.command(fork.fork)
+app.command(play.play)
 app.command(bench.bench)
 app.command(verify.verify)
 app.command(export.export)

@@ -23,6 +23,8 @@ def run(
     seed: Annotated[list[str] | None, _WHAT] = None,
     episodes: Annotated[int | None, _WHAT] = None,
     repeats: Annotated[int | None, _WHAT] = None,
+    until_settled: Annotated[bool | None, _WHAT] = None,
+    margin: Annotated[float | None, _WHAT] = None,
     protocol: Annotated[str | None, _RULES] = None,
     max_steps: Annotated[int | None, _RULES] = None,
     max_episode_tokens: Annotated[int | None, _RULES] = None,
@@ -64,8 +66,11 @@ def run(
         game: A name or file.py:Name; repeatable.
         task: A task's name, or a pattern with *; repeatable.
         seed: Play this seed; repeatable. Default: the same first seeds for everyone.
-        episodes: Seeds per task. Default: the game's own number.
+        episodes: Seeds per task. Default: the game's own number. With --until-settled, the most.
         repeats: Plays per seed. Default: 1, or the suite's own.
+        until_settled: For two models or strategies: add seeds until one is better, they are within
+            the margin, or --budget or --episodes (by default 1,000 over all tasks) is used up.
+        margin: For --until-settled: a gap in points of score that is too small to matter. Default: 5.
         protocol: standard (the default), or classic to compare with published scores.
         max_steps: End each episode after this many steps.
         max_episode_tokens: End each episode once it has used this many tokens.

@@ -21,6 +21,8 @@ class Failure(enum.StrEnum):
     OUT_OF_MONEY = "out_of_money"
     SET_UP = "set_up"
     CONTEXT_OVERFLOW = "context_overflow"
+    # A person who was playing has gone.
+    LEFT = "left"
 
 
 class ModelError(Exception):

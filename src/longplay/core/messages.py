@@ -85,6 +85,11 @@ class Choices(msgspec.Struct, frozen=True):
     expert_action: Callable[[], str]
     # For any random pick. It is the same whenever this request of this episode is made.
     seed: int
+    # For a person's typing: the game's `actions` and `tools`, and any action in the form that
+    # `legal_actions` has.
+    actions: Sequence[str] = ()
+    tools: Callable[[], Sequence[Tool]] = tuple
+    in_full: Callable[[str], str] = str
 
 
 def plain_answer(action: str) -> Message:
@@ -105,6 +110,10 @@ class Request(msgspec.Struct, frozen=True):
     sampling: Sampling = Sampling()
     choices: Choices | None = None
 
+    def reply_that_plays(self, action: str) -> Reply:
+        answer = self.answer_for(action)
+        return Reply(answer.text, tool_calls=answer.tool_calls, usage=FREE)
+
 
 class Usage(msgspec.Struct, frozen=True):
     """None means unknown, which is not zero."""
@@ -117,6 +126,9 @@ class Usage(msgspec.Struct, frozen=True):
     input_cost: float | None = None  # US dollars
     output_cost: float | None = None
     total_cost: float | None = None
+
+
+FREE = Usage(input_tokens=0, output_tokens=0, input_cost=0.0, output_cost=0.0, total_cost=0.0)
 
 
 class Reply(msgspec.Struct, frozen=True):

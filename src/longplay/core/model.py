@@ -40,6 +40,8 @@ class Model(Plugin):
     is_free: ClassVar[bool] = False
     # The most requests that are worth having in flight, if there is such a limit.
     max_concurrency: ClassVar[int | None] = None
+    # Whether it talks to the user. It then plays in the command's process, and no progress shows.
+    uses_terminal: ClassVar[bool] = False
 
     # Shown beside every score: how this model's task differs from that of one writing freely.
     caveat: str = ""

@@ -2,12 +2,13 @@
 
 import random
 
+import msgspec
+
 from longplay.core.errors import unknown
-from longplay.core.messages import Reply, Request, Usage
+from longplay.core.messages import Reply, Request
 from longplay.core.model import Connection, Model, choices_in, legal_actions_in
 
 _NAMES = ("random", "expert")
-_FREE = Usage(input_tokens=0, output_tokens=0, input_cost=0.0, output_cost=0.0, total_cost=0.0)
 
 
 class Baseline(Model):
@@ -35,7 +36,5 @@ class Baseline(Model):
             action = choices.expert_action()
         else:
             action = random.Random(choices.seed).choice(legal_actions_in(request))
-        answer = request.answer_for(action)
-        return Reply(
-            answer.text, tool_calls=answer.tool_calls, usage=_FREE, served_model=self.model_name
-        )
+        reply = request.reply_that_plays(action)
+        return msgspec.structs.replace(reply, served_model=self.model_name)

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from longplay.core.game import Seed
-from longplay.core.options import Positive
+from longplay.core.options import Count, Positive
 
 # The version of the run folder's and the saved plan's format.
 FORMAT = 1
@@ -41,6 +41,8 @@ class Fork(msgspec.Struct, frozen=True):
     step: Positive
     # Played from that step on, before the model is asked.
     actions: tuple[str, ...] = ()
+    # How many of the parent's replies it keeps. None if another strategy asked for those.
+    replies: Count | None = None
 
 
 class Setup(msgspec.Struct, frozen=True, kw_only=True):

@@ -24,6 +24,11 @@ class RequestLine(msgspec.Struct, frozen=True, kw_only=True):
     url: str = "/v1/chat/completions"
     body: dict[str, Any]
 
+    def asked_of(self, other: "RequestLine") -> "RequestLine":
+        """The same question, put to the model that `other` went to and with its settings."""
+        question = {key: self.body[key] for key in ("messages", "tools") if key in self.body}
+        return msgspec.structs.replace(self, body=other.body | question)
+
 
 class Response(msgspec.Struct, frozen=True):
     request_id: str  # when the request was sent, in Unix milliseconds
@@ -139,6 +144,7 @@ class StepLine(Outcome, frozen=True, kw_only=True, omit_defaults=True):
         decision: Decision | None,
         custom_id: str | None,
         started_ms: int,
+        given: bool = False,
     ) -> "StepLine":
         name, arguments = game.as_call(decision.action) if decision else ("start_run", {})
         return cls(
@@ -148,4 +154,5 @@ class StepLine(Outcome, frozen=True, kw_only=True, omit_defaults=True):
             function={"name": name, "arguments": dict(arguments)},
             timestamp_ms_before=started_ms,
             timestamp_ms_after=now_ms(),
+            given=given,
         )

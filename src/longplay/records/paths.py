@@ -18,6 +18,7 @@ JOURNALS = (REQUESTS, RESPONSES, GAMESTATES)
 LOG = "run.log"
 SCREENSHOTS = "screenshots"
 PLANS = "plans"
+FORKS = "forks"
 LOCKS = ".locks"
 
 # Folders from a runs folder down to a run: version, strategy, vendor, model, run.
@@ -32,7 +33,14 @@ def model_folder(runs: Path, setup: Setup) -> Path:
     provider, _, name = setup.model.partition("/")
     maker, slash, rest = name.partition("/")
     vendor, model = (maker, rest) if slash and rest and _plain(maker) == maker else (provider, name)
-    return runs.joinpath(*map(safe_name, (f"v{setup.version}", setup.strategy, vendor, model)))
+    names = f"v{setup.version}", setup.strategy, vendor, model
+    return (runs / FORKS if setup.fork else runs).joinpath(*map(safe_name, names))
+
+
+def runs_folder_of(folder: Path, setup: Setup) -> Path | None:
+    """None if the episode's folder has been moved out of its place."""
+    places = folder.parents[RUN_DEPTH - 1 : RUN_DEPTH + 1]
+    return next((runs for runs in places if model_folder(runs, setup) == folder.parent), None)
 
 
 def new_run_folder(runs: Path, config: Config) -> Path:

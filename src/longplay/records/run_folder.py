@@ -1,5 +1,6 @@
 """Writing one episode's folder, so that a crash at any moment leaves it fit to go on from."""
 
+import itertools
 import os
 import shutil
 import time
@@ -13,8 +14,10 @@ from longplay.core.atomic import atomic_file, write_atomically
 from longplay.core.compression import compressed, open_either
 from longplay.core.printable import printable
 from longplay.records import paths
-from longplay.records.config import Config
+from longplay.records.config import Config, Fork
+from longplay.records.journal import Journal, encode_line
 from longplay.records.json_files import DamagedError, write_json
+from longplay.records.lines import StepLine
 from longplay.records.stats import Stats
 
 # The reason in `unfinished.json` of a record that is kept, but no longer stands for its episode.
@@ -79,6 +82,20 @@ class RunFolder:
                     raise DamagedError(f"{journal.name} cannot be read: {error}") from None
             compressed(journal).unlink(missing_ok=True)
         (self.path / paths.UNFINISHED).unlink(missing_ok=True)
+
+    def inherit(self, parent: Path, fork: Fork) -> None:
+        """Begins a fork's journals with its parent's, unless that is done."""
+        if (self.path / paths.GAMESTATES).exists():
+            return
+        for name in (paths.REQUESTS, paths.RESPONSES):
+            with atomic_file(self.path / name) as file:
+                for raw in itertools.islice(Journal(parent / name, msgspec.Raw), fork.replies or 0):
+                    file.write(bytes(raw) + b"\n")
+        with atomic_file(self.path / paths.GAMESTATES) as file:
+            for line in itertools.islice(Journal(parent / paths.GAMESTATES, StepLine), fork.step):
+                if fork.replies is None and line.step:
+                    line = msgspec.structs.replace(line, custom_id=None, given=True)
+                file.write(encode_line(line))
 
     def append(self, name: str, data: bytes) -> None:
         """Unbuffered, so that whatever has been appended survives a killed process."""

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -98,6 +98,12 @@ class Tally:
         self._providers: list[str] = []
         self._return = 0.0
         self._progress = 0.0
+        self._inherited: Tally | None = None
+
+    def inherit_reply(self, reply: Reply) -> None:
+        """One that a fork's parent paid for. It counts towards the episode's limits alone."""
+        self._inherited = self._inherited or Tally()
+        self._inherited.add_reply(reply, None)
 
     def add_reply(self, reply: Reply, time_ms: int | None) -> None:
         for name, moments in self._moments.items():
@@ -120,12 +126,13 @@ class Tally:
             self._counts["steps"] += 1
             self._return += outcome.reward
 
-    def used(self, measures: Iterable[str]) -> float | None:
+    def used(self, measures: Sequence[str]) -> float | None:
         """The sum so far, with unmeasured replies at the mean. None if it cannot be known."""
         replies, all_moments = self._counts["replies"], [self._moments[name] for name in measures]
         if replies >= _UNMEASURED_REPLIES_TOLERATED and not all(m.count for m in all_moments):
             return None
-        return sum(each.sum + (replies - each.count) * each.mean for each in all_moments)
+        own = sum(each.sum + (replies - each.count) * each.mean for each in all_moments)
+        return own + (self._inherited.used(measures) or 0) if self._inherited else own
 
     def stats(self, reason: FinishReason, seed: Seed, details: Mapping[str, Any]) -> Stats:
         counts, replies = self._counts, self._counts["replies"]

@@ -100,10 +100,12 @@ class _Auditor(Recorder):
         super().__init__(0, outbox, folder)
         self._knows_requests, self._on_step = knows_requests, on_step
 
-    def keep_request(self, line: RequestLine) -> ResponseLine:
+    def keep_request(self, line: RequestLine, is_inherited: bool) -> ResponseLine:
         request: RequestLine = self._next(paths.REQUESTS, line.custom_id)
         if not self._knows_requests:
             line = msgspec.structs.replace(line, body=request.body)
+        elif is_inherited:
+            line = line.asked_of(request)
         if request != line and (found := difference(as_json(request), as_json(line))):
             raise DivergedError(f"{line.custom_id}: {found}")
         response: ResponseLine = self._next(paths.RESPONSES, line.custom_id)

@@ -82,7 +82,7 @@ def game_of(folder: Path, config: Config, plugins: Plugins) -> Game:
     """Ready for `reset`. Raises UnavailableError, or DivergedError if the record is not sound."""
     cls = plugins.game(config).cls
     implied = {"images": bool(config.strategy_settings.options.get("images"))}
-    options = _options(cls, config.protocol, config.game_settings, implied)
+    options = options_of(cls, config.protocol, config.game_settings, implied)
     prompts = Prompts(cls.name, templates_of(folder, config).game)
     try:
         task, seed = cls.read_task(config.task), cls.read_seed(config.seed)
@@ -100,7 +100,7 @@ def game_of(folder: Path, config: Config, plugins: Plugins) -> Game:
 def strategy_of(folder: Path, config: Config, plugins: Plugins) -> Strategy:
     """Ready for its first turn. Raises as `game_of` does."""
     cls = plugins.strategy(config).cls
-    options = _options(cls, config.protocol, config.strategy_settings, {})
+    options = options_of(cls, config.protocol, config.strategy_settings, {})
     strategy = cls(options, Prompts(cls.name, templates_of(folder, config).strategy))
     game = plugins.game(config).cls
     strategy.begin(game, config.task, config.seed, plugins.materials(config, options))
@@ -125,7 +125,7 @@ def _pick(
     return found
 
 
-def _options(
+def options_of(
     cls: type[Configurable], protocol: str, settings: Settings, implied: Mapping[str, Any]
 ) -> Any:
     # By a field's exact name: another spelling could bring an incidental option in.

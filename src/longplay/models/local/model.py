@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 import asyncio
-import concurrent.futures
 import math
 import random
 import re
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from longplay.core.errors import Failure, InputError, ModelError
 from longplay.core.messages import Message, Picture, Reply, Request, Usage
 from longplay.core.model import Connection, Model, choices_in, legal_actions_in
+from longplay.core.threads import in_thread
 
 if TYPE_CHECKING:
     from longplay.models.local.llama import Llama
     from longplay.models.local.wording import Wording
 
-T = TypeVar("T")
 
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
@@ -44,7 +43,7 @@ class Local(Model):
         self._one_at_a_time = threading.Lock()
 
     async def open(self) -> None:
-        self._loaded = await _abandonable(self._load)
+        self._loaded = await in_thread(self._load, grace_s=0)
 
     async def close(self) -> None:
         self._loaded = None
@@ -128,18 +127,3 @@ def _pick(scores: Sequence[float], temperature: float | None, seed: int) -> int:
         return scores.index(best)
     weights = [math.exp((score - best) / temperature) for score in scores]
     return random.Random(seed).choices(range(len(scores)), weights)[0]
-
-
-async def _abandonable(work: Callable[[], T]) -> T:
-    """Like `asyncio.to_thread`, but Ctrl-C does not have to wait for a download to end."""
-    outcome: concurrent.futures.Future[T] = concurrent.futures.Future()
-    outcome.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            outcome.set_result(work())
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return await asyncio.wrap_future(outcome)

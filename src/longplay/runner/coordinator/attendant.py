@@ -8,8 +8,10 @@ from pathlib import Path
 
 import msgspec
 
+from longplay.core.threads import in_thread
 from longplay.records.config import Config
 from longplay.records.json_files import DamagedError
+from longplay.records.results import Run
 from longplay.records.run_folder import SET_ASIDE, RunFolder, Unfinished
 from longplay.records.stats import Stats
 from longplay.runner.channels.channel import Remains
@@ -18,7 +20,6 @@ from longplay.runner.coordinator.pool import WORKER_LOST, Pool
 from longplay.runner.messages import Abandoned
 from longplay.runner.planning.plan import Plan
 from longplay.runner.planning.work import Job
-from longplay.runner.threads import in_thread
 from longplay.runner.worker.busy import PLACES
 
 INTERRUPTED = Unfinished("interrupted", "The run was stopped.")
@@ -48,8 +49,16 @@ class Attendant:
         self._folder = None if run is None else RunFolder(run.folder)
         self._config: Config | None = None if run is None else run.config
         self._attempt: Attempt | None = None
+        self._stats: Stats | None = None
         self._is_suspect = False
         self._losses = self._fresh_starts = 0
+
+    @property
+    def run(self) -> Run | None:
+        """Its record as it stands, if it has one."""
+        if self._folder is None or self._config is None:
+            return None
+        return Run(self._folder.path, self._config, self._stats, None)
 
     async def see_through(self) -> Setback | None:
         try:
@@ -59,6 +68,7 @@ class Attendant:
                 if self._plan.compress:
                     await in_thread(self._folder.compress)
                 self._folder.finish(result)
+                self._stats = result
                 return None
             why, details = result
         except OSError as error:
@@ -93,6 +103,9 @@ class Attendant:
         is_new = self._folder is None
         folder, config = self._open_folder()
         assignment = self._job.assignment
+        if (parent := assignment.parent) and (fork := config.fork):
+            await in_thread(lambda: folder.inherit(parent, fork))
+            is_new = False
         async with contextlib.AsyncExitStack() as stack:
             if self._is_suspect:
                 post = await stack.enter_async_context(self._pool.ward())

@@ -1,6 +1,7 @@
 """The money that a plan may spend, over all its invocations."""
 
 import contextlib
+import itertools
 import math
 from collections import deque
 from collections.abc import Callable
@@ -99,7 +100,9 @@ def spent_on(run: Run, pricer: Pricer) -> float:
     total = last = 0.0
     # Resuming reports a damaged record; what can be read of it was still paid for.
     with contextlib.suppress(DamagedError):
-        for line in Journal(run.folder / paths.RESPONSES, ResponseLine):
+        inherited = run.config.fork.replies if run.config.fork else None
+        responses = Journal(run.folder / paths.RESPONSES, ResponseLine)
+        for line in itertools.islice(responses, inherited, None):
             if line.error is None:
                 usage = line.reply().usage
                 cost = pricer.dollars_for(usage) if usage.total_cost is None else usage.total_cost

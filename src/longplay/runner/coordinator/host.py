@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Coroutine, Iterator
 from typing import Any
 
-from longplay.runner.threads import start_thread
+from longplay.core.threads import start_thread
 
 _REFRESH_S = 0.25
 _MOST_OPEN_FILES = 65536

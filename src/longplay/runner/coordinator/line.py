@@ -26,7 +26,7 @@ _MENDS = {
     Failure.RATE_LIMIT: "Wait, or set --requests-per-minute or --tokens-per-minute.",
     Failure.OUT_OF_MONEY: "Add credit to the account, or wait for its quota to renew.",
 }
-_FINAL = (Failure.SET_UP, Failure.OUT_OF_MONEY)
+_FINAL = (Failure.SET_UP, Failure.OUT_OF_MONEY, Failure.LEFT)
 
 
 class Caller(Protocol):
@@ -159,7 +159,7 @@ class Line:
         self._episodes_lost += 1
         if (
             is_refused
-            or failed.failure in (Failure.UNREACHABLE, Failure.OUT_OF_MONEY)
+            or failed.failure in (Failure.UNREACHABLE, Failure.OUT_OF_MONEY, Failure.LEFT)
             or self._episodes_lost >= EPISODES_LOST_IN_A_ROW
         ):
             self.stop(why)

@@ -13,9 +13,9 @@ _log = logging.getLogger("longplay")
 
 
 class Progress:
-    def __init__(self, title: str, planned: int, finished: int) -> None:
-        self.title, self.planned, self.finished = title, planned, finished
-        self.unfinished = self.new_steps = self.retries = 0
+    def __init__(self, title: str) -> None:
+        self.title = title
+        self.planned = self.finished = self.unfinished = self.new_steps = self.retries = 0
         self.dollars = 0.0
         self._pace: Pace | None = None
         self.tokens: int | None = None
@@ -30,8 +30,10 @@ class Progress:
 
     def expect(self, game: str, typical_steps: int) -> None:
         self._to_play[game] += 1
-        # The game's own guess counts as one episode, until real ones outweigh it.
-        self._steps_taken[game], self._played[game] = typical_steps, 1
+        self.ended = None
+        if game not in self._played:
+            # The game's own guess counts as one episode, until real ones outweigh it.
+            self._steps_taken[game], self._played[game] = typical_steps, 1
 
     def start(self, pace: Pace) -> None:
         self.started, self._pace = time.monotonic(), pace

@@ -5,12 +5,15 @@ import contextlib
 import logging
 import math
 from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import msgspec
 
 from longplay.core import figures
 from longplay.core.errors import InputError
 from longplay.core.machine import cores
-from longplay.records.plans import Planned, save_plan
-from longplay.records.reader import Stored
+from longplay.core.threads import in_thread
+from longplay.records.plans import plan_path, save_plan
 from longplay.runner.channels.channel import Channel
 from longplay.runner.channels.child import Child
 from longplay.runner.channels.inline import Inline
@@ -22,41 +25,43 @@ from longplay.runner.coordinator.leftovers import bring_up_to_date, forget_refus
 from longplay.runner.coordinator.pool import Pool
 from longplay.runner.coordinator.scheduler import Scheduler
 from longplay.runner.messages import BAD_INPUT
+from longplay.runner.planning.agenda import Agenda
 from longplay.runner.planning.assignments import Assignment
 from longplay.runner.planning.plan import Plan
-from longplay.runner.planning.work import Job, jobs_of, prepare, sole_use, stored_for
-from longplay.runner.threads import in_thread
+from longplay.runner.planning.work import prepare, sole_use
 
 # Fewer episodes than this do not repay the start of another worker.
 _EPISODES_PER_WORKER = 8
 _log = logging.getLogger("longplay")
 
 
-def carry_out(plan: Plan, assignments: list[Assignment], display: Display) -> list[Setback]:
+def carry_out(
+    plan: Plan, assignments: list[Assignment], display: Display, agenda: Agenda | None = None
+) -> list[Setback]:
     """Plays what is left. On KeyboardInterrupt, every episode has been left fit to resume."""
-    runs, setups = plan.runs_folder, [assignment.planned for assignment in assignments]
+    runs, agenda = plan.runs_folder, agenda or Agenda(assignments, plan.runs_folder)
     host.allow_many_open_files()
+    if uses_terminal := any(each.player.model.uses_terminal for each in assignments):
+        plan = msgspec.structs.replace(plan, workers=0, ray=None)
     with _workers(plan) as (channel, most_workers), sole_use(assignments, runs):
-        stored = stored_for(assignments, runs)
-        jobs = jobs_of(assignments, stored)
-        prepare([job for job in jobs if not job.is_finished])
-        bring_up_to_date(jobs, plan)
-        budget = Budget(plan.budget, 0.0 if plan.budget is None else _spent(jobs, stored))
-        schedulers = [
-            Scheduler(player, [job for job in jobs if job.assignment.player is player], plan)
-            for player in dict.fromkeys(assignment.player for assignment in assignments)
-        ]
-        at_once = sum(scheduler.at_once for scheduler in schedulers)
+        agenda.read()
+        players = dict.fromkeys(assignment.player for assignment in assignments)
+        schedulers = [Scheduler(player, agenda, plan) for player in players]
+        busy = [each for each in schedulers if each.at_once] if _deal(agenda, schedulers) else []
+        bring_up_to_date(agenda.jobs, plan)
+        budget = Budget(plan.budget, 0.0 if plan.budget is None else _spent(agenda))
+        at_once = sum(scheduler.at_once for scheduler in busy)
         size = min(most_workers, math.ceil(at_once / _EPISODES_PER_WORKER))
         pool = Pool(channel, min(plan.workers or size, at_once), plan.hang_timeout)
+        display = Display() if uses_terminal else display
         display.begin([scheduler.progress for scheduler in schedulers], runs)
         try:
             with host.terminate_as_interrupt():
-                host.run_beside(_play(schedulers, pool, budget, plan, setups), display.refresh)
+                host.run_beside(_play(busy, pool, budget, agenda, runs), display.refresh)
         finally:
             display.finish()
         setbacks = [setback for scheduler in schedulers for setback in scheduler.setbacks]
-        forget_refused(jobs, setbacks, runs, setups)
+        forget_refused(list(agenda.handed_out.values()), setbacks, runs, agenda.setups())
     if any(setback.why.reason == BUDGET for setback in setbacks):
         spent = figures.dollars(budget.spent)
         _log.warning(f"The plan has cost {spent} so far. Raise --budget to go on.")
@@ -75,16 +80,24 @@ def _workers(plan: Plan) -> Iterator[tuple[Callable[[float], Channel], int]]:
         yield (Inline, 1) if plan.workers == 0 else (Child, cores())
 
 
-def _spent(jobs: list[Job], stored: Stored) -> float:
-    pricers = {job.id: job.assignment.player.pricer for job in jobs}
-    records = [*stored.runs, *stored.set_aside]
+def _deal(agenda: Agenda, schedulers: list[Scheduler]) -> bool:
+    """Hands out the next batch. Returns whether there is anything to play in it."""
+    batch = agenda.next_batch()
+    prepare(left := [job for job in batch if not job.is_finished])
+    for scheduler in schedulers:
+        scheduler.take(batch)
+    return bool(left)
+
+
+def _spent(agenda: Agenda) -> float:
+    pricers = {job.id: job.assignment.player.pricer for job in agenda.jobs}
+    records = [*agenda.found.runs, *agenda.found.set_aside]
     return math.fsum(spent_on(run, pricers[run.config.id]) for run in records)
 
 
 async def _play(
-    schedulers: list[Scheduler], pool: Pool, budget: Budget, plan: Plan, setups: list[Planned]
+    busy: list[Scheduler], pool: Pool, budget: Budget, agenda: Agenda, runs: Path
 ) -> None:
-    busy = [scheduler for scheduler in schedulers if scheduler.jobs]
     try:
         # Every model is loaded before any is paid, in case one of them cannot be.
         opening = asyncio.gather(*(pool.open(scheduler.player) for scheduler in busy))
@@ -95,9 +108,26 @@ async def _play(
         for problem in problems:
             if problem is not None and problem.reason == BAD_INPUT:
                 raise InputError(problem.message)
-        save_plan(plan.runs_folder, setups)
-        async with asyncio.TaskGroup() as group:
-            for scheduler, problem in zip(busy, problems, strict=True):
-                group.create_task(scheduler.play(pool, budget, problem))
+        lines = {s: s.connect(budget, problem) for s, problem in zip(busy, problems, strict=True)}
+        with _plan_saved(agenda, runs):
+            has_work = bool(busy)
+            while has_work:
+                async with asyncio.TaskGroup() as group:
+                    for scheduler, line in lines.items():
+                        group.create_task(scheduler.play(pool, line))
+                is_stuck = any(scheduler.setbacks for scheduler in busy)
+                has_work = not is_stuck and await in_thread(lambda: _deal(agenda, busy))
     finally:
         await pool.close()
+
+
+@contextlib.contextmanager
+def _plan_saved(agenda: Agenda, runs: Path) -> Iterator[None]:
+    """A plan that has grown in play takes the place of its earlier self."""
+    save_plan(runs, before := agenda.setups())
+    try:
+        yield
+    finally:
+        if (after := agenda.setups()) != before:
+            save_plan(runs, after)
+            plan_path(runs, before).unlink(missing_ok=True)

@@ -7,6 +7,7 @@ import logging
 import platform
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from longplay.core.errors import InputError
@@ -37,6 +38,8 @@ class Assignment:
     planned: Planned
     max_steps: int
     most_at_once: int | None
+    # For a fork: its parent's folder.
+    parent: Path | None = None
 
     @property
     def typical_steps(self) -> int:

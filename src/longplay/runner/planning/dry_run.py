@@ -15,7 +15,8 @@ _HEADING = ["Model", "Strategy", "Game", "Tasks", "Seeds", "Episodes", "To play"
 Rehearsals = Mapping[tuple[str, str], Rehearsal]
 
 
-def describe(jobs: list[Job]) -> str:
+def describe(jobs: list[Job], first: list[Job] | None = None) -> str:
+    """With `first`, only that batch of the `jobs` is sure to be played."""
     left = [job for job in jobs if not job.is_finished]
     sizes = rehearsals(job.assignment for job in left if not _is_free(job))
     rows = [_HEADING]
@@ -28,15 +29,27 @@ def describe(jobs: list[Job]) -> str:
         to_play = [job for job in own if not job.is_finished]
         counts = f"{len(own):,}", f"{len(to_play):,}"
         rows.append([*names, str(tasks), " ".join(seeds), *counts, *_ranges(to_play, sizes)])
-    tokens, cost = _ranges(left, sizes)
-    lines = [
-        f"{figures.counted(len(jobs), 'episode')} under {jobs[0].assignment.planned.protocol}: "
-        f"{len(left):,} to play. Estimated tokens: {tokens}. Estimated cost: {cost}.",
-        "The range runs from a terse model with a prompt cache to one that reasons at length.",
-    ]
+    whole = f"{figures.counted(len(jobs), 'episode')} under {jobs[0].assignment.planned.protocol}"
+    if first is None:
+        lines = [f"{whole}: {_estimate(jobs, sizes)}"]
+    elif all(job.is_finished for job in first):
+        lines = ["It has come to its end, and would play nothing more."]
+    else:
+        lines = [
+            f"Before it first looks at the scores: {_estimate(first, sizes)}",
+            f"At most, {whole}: {_estimate(jobs, sizes)}",
+        ]
+    lines.append(
+        "The range runs from a terse model with a prompt cache to one that reasons at length."
+    )
     if not all(job.assignment.player.pricer.knows_costs() for job in _one_per_model(left)):
         lines.append("For a cost, give the model's prices with --prices or in the plan.")
     return "\n".join([table(rows, numbers=(3, 5, 6, 7, 8)), "", *lines, "Nothing was played."])
+
+
+def _estimate(jobs: list[Job], sizes: Rehearsals) -> str:
+    tokens, cost = _ranges(left := [job for job in jobs if not job.is_finished], sizes)
+    return f"{len(left):,} to play. Estimated tokens: {tokens}. Estimated cost: {cost}."
 
 
 def _row_of(job: Job) -> tuple[str, str, str]:

@@ -15,9 +15,9 @@ import msgspec
 from longplay.core.game import Step
 from longplay.core.messages import Picture, Reply, Request, Usage
 from longplay.core.strategy import Turn
+from longplay.core.threads import start_thread
 from longplay.runner.planning.assignments import Assignment
 from longplay.runner.replay import frame_of
-from longplay.runner.threads import start_thread
 
 # Enough for the usual history to fill, and for one cycle of dropping its oldest part.
 _STEPS = 32

@@ -17,6 +17,7 @@ from longplay.core.protocols import STANDARD
 
 DEFAULT_MODEL = "local/HuggingFaceTB/SmolLM2-135M-Instruct"
 DEFAULT_STRATEGY = "naive"
+DEFAULT_MARGIN = 5.0
 
 Amount = Annotated[float, msgspec.Meta(gt=0, le=1e12)]
 
@@ -74,6 +75,8 @@ class Plan(ModelSettings, frozen=True, kw_only=True):
     episodes: Positive | None = None
     repeats: Positive | None = None
     per_game: dict[str, GameShare] = {}
+    until_settled: bool = False
+    margin: Annotated[float, msgspec.Meta(ge=0, lt=100)] | None = None  # points of score
     max_steps: Positive | None = None
     max_episode_tokens: Positive | None = None
     max_episode_cost: Amount | None = None
@@ -108,7 +111,12 @@ def read_plan(file: str | os.PathLike[str] | None, settings: Mapping[str, Any]) 
         values = {key: values[key] for key in values.keys() - {"suites", "games", "tasks"}}
     if given.keys() & {"seeds", "episodes"}:
         values = {key: values[key] for key in values.keys() - {"seeds", "episodes"}}
-    return read_options(Plan, values | given, "plan")
+    if given.get("until_settled") is False:
+        values.pop("margin", None)
+    plan = read_options(Plan, values | given, "plan")
+    if plan.margin is not None and not plan.until_settled:
+        raise InputError("--margin is for --until-settled. Add that, or drop --margin.")
+    return plan
 
 
 def _values_in(file: Path) -> dict[str, Any]:

@@ -67,7 +67,9 @@ def sole_use(assignments: list[Assignment], runs: Path) -> Iterator[None]:
     """Keeps other commands from these episodes. The locks die with the process, however it ends."""
     import filelock
 
-    names = {digest([a.planned.player_identity, a.planned.game])[:24] for a in assignments}
+    # A fork need not wait for the run that its parent is part of.
+    setups = (assignment.planned for assignment in assignments)
+    names = {(s.identity if s.fork else digest([s.player_identity, s.game]))[:24] for s in setups}
     with contextlib.ExitStack() as held:
         # Everyone locks in one order, so two commands cannot wait for each other.
         for name in sorted(names):

@@ -1,13 +1,14 @@
 """The `ask` that a strategy is given: each call is answered from the record, or added to it."""
 
 import asyncio
+import json
 import weakref
 from typing import Any
 
 import msgspec
 
 from longplay.core import chat
-from longplay.core.errors import Failure, ModelError
+from longplay.core.errors import Failure, InputError, ModelError
 from longplay.core.game import Game
 from longplay.core.messages import Choices, Picture, Reply, Request, Sampling
 from longplay.records import paths
@@ -17,6 +18,9 @@ from longplay.records.stats import Tally
 from longplay.runner.worker.link import Link
 from longplay.runner.worker.recorder import Recorder
 
+# A strategy that asks until it likes the reply would never accept an invalid action.
+_MOST_STAND_INS_A_STEP = 100
+
 
 class Asker:
     def __init__(
@@ -25,6 +29,7 @@ class Asker:
         self._game, self._recorder, self._link, self._tally = game, recorder, link, tally
         self._sampling = Sampling(**config.model_settings.options)
         self._conversation = config.id
+        self._first_own_step = config.fork.step if config.fork else 0
         # Not from the episode's id: a baseline must play alike whatever the step limit or prompts.
         self._seed = int(digest([config.game, config.task, config.seed, config.repeat])[:12], 16)
         self._loop = asyncio.get_running_loop()
@@ -34,10 +39,12 @@ class Asker:
         self._requests = self._attachments = 0
         self._stored: weakref.WeakKeyDictionary[Picture, str] = weakref.WeakKeyDictionary()
         self._failure: BaseException | None = None
-        self.begin_step(0, None)
+        self.begin_step(0, None, None)
 
-    def begin_step(self, number: int, frame: Picture | None) -> None:
+    def begin_step(self, number: int, frame: Picture | None, given: str | None) -> None:
+        """With a `given` action no model is asked: every reply is one that plays it."""
         self._step, self._frame = number, frame
+        self._given, self._stand_ins = given, 0
         # Of the step's last request.
         self.custom_id: str | None = None
         self.reply: Reply | None = None
@@ -65,10 +72,15 @@ class Asker:
                 raise self._failure
             self._asking = asyncio.current_task()
             try:
+                if self._given is not None:
+                    return self._stand_in(request, self._given)
                 response = await self._response_to(request)
                 if response.error is None:
                     self.reply = response.reply()
-                    self._tally.add_reply(self.reply, response.time_ms)
+                    if self._is_inherited:
+                        self._tally.inherit_reply(self.reply)
+                    else:
+                        self._tally.add_reply(self.reply, response.time_ms)
                     return self.reply
             except BaseException as error:
                 self._failure = error
@@ -78,17 +90,39 @@ class Asker:
             # The one error that is recorded as an answer. A strategy may catch it and ask for less.
             raise ModelError(Failure.CONTEXT_OVERFLOW, response.error.message)
 
+    @property
+    def _is_inherited(self) -> bool:
+        return self._step < self._first_own_step
+
+    def _stand_in(self, request: Request, action: str) -> Reply:
+        self._stand_ins += 1
+        if self._stand_ins > _MOST_STAND_INS_A_STEP:
+            raise InputError(
+                f"The strategy accepts no reply that plays the action of step {self._step}. "
+                "Give its requests an `answer_for`, or fork at an earlier step."
+            )
+        return request.reply_that_plays(self._in_full(action))
+
+    def _in_full(self, action: str) -> str:
+        if self._game.actions or not self._game.tools():
+            return action
+        name, arguments = self._game.as_call(action)
+        return f"{name} {json.dumps(arguments)}" if arguments else name
+
     async def _response_to(self, request: Request) -> ResponseLine:
         self._requests += 1
         self.custom_id = custom_id = paths.request_id(self._requests)
         self._store_frame(self._requests)
-        seed = self._seed << 32 | self._requests
-        choices = Choices(self._game.legal_actions, self._game.expert_action, seed)
+        game, seed = self._game, self._seed << 32 | self._requests
+        choices = Choices(
+            game.legal_actions, game.expert_action, seed, game.actions, game.tools, self._in_full
+        )
         request = msgspec.structs.replace(
             request, conversation=self._conversation, sampling=self._sampling, choices=choices
         )
         body = chat.request_body(self._link.model.model_name, request, self._path_of)
-        response = self._recorder.keep_request(RequestLine(custom_id=custom_id, body=body))
+        line = RequestLine(custom_id=custom_id, body=body)
+        response = self._recorder.keep_request(line, self._is_inherited)
         if response is None:
             size = self._recorder.request_bytes
             response = await self._link.response_to(custom_id, request, size)

@@ -12,11 +12,11 @@ from longplay.core.messages import Picture
 from longplay.core.options import as_json
 from longplay.core.printable import printable
 from longplay.core.strategy import Decision, Strategy, Turn
+from longplay.core.threads import in_thread
 from longplay.records.config import Config
 from longplay.records.lines import Outcome, StepLine, now_ms
 from longplay.records.stats import FinishReason, Stats, Tally
 from longplay.runner.replay import frame_of
-from longplay.runner.threads import in_thread
 from longplay.runner.worker.asker import Asker
 from longplay.runner.worker.link import Link
 from longplay.runner.worker.recorder import Recorder
@@ -55,7 +55,7 @@ class Episode:
     async def _play_to_the_end(self) -> FinishReason:
         game, started_ms = self._game, now_ms()
         step = Step(await self._aside("reset", lambda: game.reset(self._config.seed)))
-        self._keep(0, None, step, started_ms)
+        self._keep(0, None, step, started_ms, is_given=False)
         instructions = game.instructions
         sees_pictures = self._strategy.options.images > 0
         draws = sees_pictures or self._config.take_screenshots
@@ -68,21 +68,34 @@ class Episode:
                 await asyncio.sleep(0)
             frame = await self._aside("render", lambda: frame_of(game)) if draws else None
             turn = Turn.of(game, number, instructions, step, frame if sees_pictures else None)
-            decision = await self._decide(turn, frame)
+            given = self._given_at(number)
+            decision = await self._decide(turn, frame, given)
             if decision is None:
                 return "context_overflow"
             started_ms = now_ms()
             move = functools.partial(game.step, decision.action)
             step = await self._aside("step", move) if game.waits else move()
-            self._keep(number, decision, step, started_ms)
+            self._keep(number, decision, step, started_ms, given is not None)
             if step.ending is not None:
                 return step.ending
         return "step_limit"
 
-    async def _decide(self, turn: Turn, frame: Picture | None) -> Decision | None:
+    def _given_at(self, number: int) -> Decision | None:
+        """In a fork, a move that is not the strategy's to choose."""
+        if (fork := self._config.fork) is None:
+            return None
+        if number < fork.step:
+            line = self._recorder.inherited_step(number)
+            return Decision(line.action or "", line.reasoning) if line.given else None
+        forced = fork.actions[number - fork.step :]
+        return Decision(forced[0]) if forced else None
+
+    async def _decide(
+        self, turn: Turn, frame: Picture | None, given: Decision | None
+    ) -> Decision | None:
         """None if the request was too long for the model."""
         act: Callable[..., Any] = self._strategy.act
-        self._ask.begin_step(turn.number, frame)
+        self._ask.begin_step(turn.number, frame, given.action if given else None)
         try:
             if self._acts_on_loop:
                 decision = await act(turn, self._ask)
@@ -96,7 +109,8 @@ class Episode:
             self._ask.end_step()
         if not (isinstance(decision, Decision) and isinstance(decision.action, str)):
             raise TypeError(f"act() must return a Decision with a text, not {decision!r:.100}")
-        return decision
+        # The strategy has had its turn all the same, to keep its history.
+        return given or decision
 
     def _limit_reached(self) -> FinishReason | None:
         limits: tuple[tuple[FinishReason, float | None, tuple[str, ...]], ...] = (
@@ -115,10 +129,13 @@ class Episode:
                     return reason
         return None
 
-    def _keep(self, number: int, decision: Decision | None, step: Step, started_ms: int) -> None:
+    def _keep(
+        self, number: int, decision: Decision | None, step: Step, started_ms: int, is_given: bool
+    ) -> None:
         outcome = Outcome.of(number, decision.action if decision else None, step, self._game)
         self._tally.add_step(outcome)
-        line = StepLine.of_outcome(outcome, self._game, decision, self._ask.custom_id, started_ms)
+        custom_id = self._ask.custom_id
+        line = StepLine.of_outcome(outcome, self._game, decision, custom_id, started_ms, is_given)
         self._recorder.keep_step(line, self._account_of(outcome))
 
     def _account_of(self, step: Outcome) -> str:

@@ -23,26 +23,37 @@ class Recorder:
         self._replayed: dict[str, Journal[Any] | None] = {
             name: Journal(record / name, kind) if record else None for name, kind in kinds.items()
         }
+        self._next_step: StepLine | None = None
         self.request_bytes = 0
 
     @property
     def is_replaying(self) -> bool:
         return bool(self._replayed)
 
-    def keep_request(self, line: RequestLine) -> ResponseLine | None:
+    def inherited_step(self, number: int) -> StepLine:
+        """A look ahead at a step that a fork has from its parent."""
+        line: StepLine | None = self._read(paths.GAMESTATES)
+        if line is None:
+            raise DivergedError(f"{paths.GAMESTATES} lacks the parent's step {number}")
+        self._next_step = line
+        return line
+
+    def keep_request(self, line: RequestLine, is_inherited: bool) -> ResponseLine | None:
         """Record or check a request. Returns its recorded response, if it has one."""
         data = encode_line(line)
         self.request_bytes = len(data)
         recorded = self._read(paths.REQUESTS)
+        if recorded is not None and is_inherited:
+            line = line.asked_of(recorded)
         if recorded is None:
             self._append(paths.REQUESTS, data)
         elif recorded.custom_id != line.custom_id or recorded.body != as_json(line.body):
             raise DivergedError(f"{line.custom_id} is not the recorded request")
         response: ResponseLine | None = self._read(paths.RESPONSES)
-        if response is None:
+        if response is None and not is_inherited:
             # Anything recorded beyond here followed from a reply that has been lost.
             self._stop_replaying(*self._replayed)
-        elif response.custom_id != line.custom_id:
+        elif response is None or response.custom_id != line.custom_id:
             raise DivergedError(f"{paths.RESPONSES} has no line for {line.custom_id}")
         return response
 
@@ -71,6 +82,9 @@ class Recorder:
             journal.close()
 
     def _read(self, name: str) -> Any:
+        if name == paths.GAMESTATES and self._next_step is not None:
+            line, self._next_step = self._next_step, None
+            return line
         journal = self._replayed.get(name)
         return None if journal is None else journal.read()
 

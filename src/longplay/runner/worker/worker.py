@@ -18,12 +18,12 @@ from longplay.core.model import Model
 from longplay.core.printable import printable
 from longplay.core.prompts import Prompts
 from longplay.core.registry import GAMES, PROVIDERS, STRATEGIES
+from longplay.core.threads import in_thread
 from longplay.records.json_files import DamagedError, DivergedError
 from longplay.records.run_folder import SET_ASIDE, RunFolder, Unfinished
 from longplay.records.stats import Stats
 from longplay.runner import messages
 from longplay.runner.messages import BAD_INPUT, BUG, Learn, Open, Outbox, Play
-from longplay.runner.threads import in_thread
 from longplay.runner.worker.busy import Marks
 from longplay.runner.worker.episode import Episode
 from longplay.runner.worker.link import Link

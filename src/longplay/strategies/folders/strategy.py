@@ -94,7 +94,7 @@ class FolderStrategy(Strategy):
         request = Request(
             [Message("user", (*texts, *([turn.picture] if turn.picture else [])))],
             tools,
-            answer_for=functools.partial(self._answer, state),
+            answer_for=functools.partial(self._answer, state, turn.tools),
             reused_parts=(1,) if is_fixed else (),
         )
         return self._decide(await ask(request), tools, turn.tools)
@@ -171,10 +171,15 @@ class FolderStrategy(Strategy):
             return Call(first.name, arguments or {}), ""
         return Call(first.name, {}), "The arguments must be a JSON object."
 
-    def _answer(self, state: State, action: str) -> Message:
-        """A move that the folder's tools cannot make gives way to one that takes the game on."""
-        name = state["state"]
-        call = self.toolset.call_for(name, Call.of(action))
+    def _answer(self, state: State, methods: Sequence[Tool], action: str) -> Message:
+        """One of the game's `methods` that the folder lacks gives way to one that takes play on."""
+        try:
+            move = Call.of(action)
+        except (ValueError, RecursionError):
+            return Message("assistant", action)
+        call = self.toolset.call_for(state["state"], move)
+        if call is None and all(method.name != move.name for method in methods):
+            call = move
         call = call or next(self._dialect.calls_for(plain_move(state)))
         return Message(
             "assistant", "", (ToolCall(call.name, json.dumps(call.arguments), "call-1"),)
@@ -184,7 +189,8 @@ class FolderStrategy(Strategy):
         """Renders a position, then takes in one reply of each kind, and renders it again."""
         if tools := self._tools.get(state["state"]):
             self._texts(state, observation)
-            reply = Reply("", tool_calls=self._answer(state, plain_move(state).action).tool_calls)
+            answer = self._answer(state, (), plain_move(state).action)
+            reply = Reply("", tool_calls=answer.tool_calls)
             for step in (Step(observation), Step(observation, valid=False, refusal="[NO] No.")):
                 self._decide(reply, tools, ())
                 self._learn_from(step)

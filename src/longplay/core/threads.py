@@ -8,18 +8,18 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-# How long an interrupted run waits for such work before it leaves without it.
-_GRACE_S = 3.0
 
+async def in_thread(work: Callable[[], T], grace_s: float = 3.0) -> T:
+    """Unlike a pool's threads, these never queue behind a slow one and never hold up an exit.
 
-async def in_thread(work: Callable[[], T]) -> T:
-    """Unlike a pool's threads, these never queue behind a slow one and never hold up an exit."""
+    A cancelled caller waits `grace_s` for the work, and then leaves without it.
+    """
     result = asyncio.wrap_future(start_thread(work))
     try:
         return await asyncio.shield(result)
     except asyncio.CancelledError:
         # The caller is about to close what the thread is using.
-        await asyncio.wait([result], timeout=_GRACE_S)
+        await asyncio.wait([result], timeout=grace_s)
         result.cancel()
         raise
 

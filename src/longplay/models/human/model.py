@@ -1,0 +1,60 @@
+"""The provider `human`: it shows each request, and what the person types is the reply."""
+
+import _thread
+import asyncio
+import sys
+
+from longplay.core.errors import Failure, InputError, ModelError
+from longplay.core.messages import Reply, Request
+from longplay.core.model import Connection, Model, choices_in
+from longplay.core.threads import in_thread
+from longplay.models.human.screen import Screen
+
+SHOW_ALL = "/all"
+_HELP = f"Tab completes. {SHOW_ALL} shows the whole request. Ctrl-D leaves, to go on later."
+
+
+class Human(Model):
+    """human/NAME is you, at the terminal: see `longplay play`."""
+
+    name = "human"
+    sampling_settings = ()
+    has_server = False
+    is_free = True
+    max_concurrency = 1
+    uses_terminal = True
+
+    def __init__(self, model_name: str, connection: Connection) -> None:
+        super().__init__(model_name, connection)
+        self._screen = Screen()
+
+    async def open(self) -> None:
+        from longplay.models.human.keyboard import Keyboard
+
+        self._keyboard = Keyboard() if sys.stdin.isatty() and sys.stdout.isatty() else None
+        # Not `sys.stdin`: Python cannot exit while a thread is waiting in that.
+        self._pipe = open(0, encoding="utf-8-sig", errors="replace", closefd=False)  # noqa: SIM115
+        print(_HELP, file=sys.stderr)
+
+    async def reply(self, request: Request) -> Reply:
+        if any(not isinstance(part, str) for each in request.messages for part in each.parts):
+            raise InputError("A terminal shows no pictures. Give --images 0.")
+        print(self._screen.news_in(request), flush=True)
+        while (line := await self._read_line(request)) in ("", SHOW_ALL):
+            if line:
+                print(self._screen.whole(request), flush=True)
+        return request.reply_that_plays(choices_in(request).in_full(line))
+
+    async def _read_line(self, request: Request) -> str:
+        try:
+            if self._keyboard is not None:
+                return (await self._keyboard.read_line(request)).strip()
+            if line := await in_thread(self._pipe.readline, grace_s=0):
+                return line.strip()
+        except EOFError:
+            pass
+        except InterruptedError:
+            # While a line is edited, Ctrl-C is a key and no signal.
+            _thread.interrupt_main()
+            await asyncio.sleep(1)
+        raise ModelError(Failure.LEFT, "The player left.")

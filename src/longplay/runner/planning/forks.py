@@ -1,0 +1,194 @@
+"""The plan of a fork: its parent's settings, with the user's in place of their namesakes.
+
+The record is not trusted. As in `revival`, it only picks among what is installed or named.
+"""
+
+import dataclasses
+import logging
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from longplay.core import figures
+from longplay.core.errors import InputError, unknown
+from longplay.core.game import Game
+from longplay.core.messages import Sampling
+from longplay.core.plugin import Configurable
+from longplay.core.printable import printable
+from longplay.core.prompts import Prompts
+from longplay.core.registry import GAMES, PROVIDERS, STRATEGIES
+from longplay.records import paths
+from longplay.records.config import Fork, Settings, Setup
+from longplay.records.json_files import DamagedError, DivergedError
+from longplay.records.results import Run
+from longplay.runner.planning.assignments import Assignment, assignments_of
+from longplay.runner.planning.plan import Plan, read_plan
+from longplay.runner.planning.recipes import Recipe
+from longplay.runner.replay import positions
+from longplay.runner.revival import Plugins, UnavailableError, game_of, options_of, templates_of
+
+C = TypeVar("C", bound=Configurable)
+
+_log = logging.getLogger("longplay")
+
+
+class Forking:
+    """Raises InputError unless the parent replays up to `step`, where `actions` are valid."""
+
+    def __init__(
+        self, parent: Run, step: int, actions: Sequence[str], settings: Mapping[str, Any]
+    ) -> None:
+        self._parent, self._config = parent, parent.config
+        self._given = {key: value for key, value in settings.items() if value is not None}
+        self._plugins = Plugins(self._given.get("game", ()), self._given.get("strategy", ()))
+        try:
+            with game_of(parent.folder, parent.config, self._plugins) as game:
+                replies = self._replay(game, step)
+                _try_out(game, step, actions)
+                limit = min(game.max_steps, self._max_steps or game.max_steps)
+            self._templates = templates_of(parent.folder, parent.config)
+            self.plan = read_plan(None, self._inherited() | self._given | self._models())
+        except (UnavailableError, DivergedError, DamagedError) as error:
+            raise InputError(f"{parent.folder} cannot be forked: {error}.") from None
+        if step + max(0, len(actions) - 1) > limit:
+            mend = "Raise --max-steps" if limit < game.max_steps else "Fork at an earlier step"
+            raise InputError(f"The episode may last only {figures.counted(limit, 'step')}. {mend}.")
+        self._fork = Fork(parent.config.id, parent.name, step, tuple(actions), replies)
+
+    def assignments(self, plan: Plan) -> list[Assignment]:
+        return [self._forked(assignment) for assignment in assignments_of(plan)]
+
+    @property
+    def _max_steps(self) -> int | None:
+        limit: int | None = self._given.get("max_steps", self._config.max_steps)
+        return limit
+
+    def _replay(self, game: Game, step: int) -> int:
+        """Leaves the game where `step` is played from. Returns the number of replies before it."""
+        last, replies, has_ended = 0, 0, False
+        for line in positions(game, self._config.seed, self._parent.folder):
+            if line.step == step:
+                return replies
+            last, has_ended = line.step, line.ending is not None
+            try:
+                replies = paths.request_number(line.custom_id) if line.custom_id else replies
+            except ValueError:
+                raise DivergedError(f"step {line.step} names no request") from None
+        if last == 0:
+            raise DivergedError("it has no steps")
+        if step != last + 1 or has_ended:
+            most = last if has_ended else last + 1
+            raise InputError(f"--at is the first step to play anew: give 1 to {most}, not {step}.")
+        return replies
+
+    def _inherited(self) -> dict[str, Any]:
+        config, game = self._config, self._plugins.game(self._config).cls
+        layout = {"images": bool(config.game_settings.options.get("images"))}
+        if GAMES.find_all(self._given.get("game", ())).keys() - {game.name}:
+            raise InputError(f"A fork plays its parent's game, {game.name}. Drop the other --game.")
+        runs = paths.runs_folder_of(self._parent.folder, config)
+        settings = {
+            "game": game.name,
+            "task": config.task,
+            "seed": config.seed,
+            "protocol": config.protocol,
+            # Its texts must stay as they were, whether or not the new player gets pictures.
+            "game_options": {game.name: config.game_settings.overrides | layout},
+            "runs": runs and (os.path.relpath(runs) if runs.is_relative_to(Path.cwd()) else runs),
+            **config.limits,
+        }
+        named = STRATEGIES.find_all(self._given.get("strategy", ()))
+        if config.strategy in named or not named:
+            strategy = (named.get(config.strategy) or self._plugins.strategy(config)).cls
+            options_of(strategy, config.protocol, config.strategy_settings, {})
+            kept = {k: v for k, v in config.strategy_settings.overrides.items() if self._is_open(k)}
+            settings |= {"strategy": strategy.name, "strategy_options": {strategy.name: kept}}
+        return settings
+
+    def _models(self) -> dict[str, Any]:
+        """The parent's model keeps its sampling settings. Another starts from the protocol's."""
+        config, names = self._config, self._given.get("model")
+        if not names and config.model.partition("/")[0] not in PROVIDERS.names():
+            raise UnavailableError("its provider is not installed. Name a model with --model")
+        if not names and ".py:" in config.model:
+            raise UnavailableError("its model is named like a file. Name a model with --model")
+        overrides = config.model_settings.overrides
+        if not names and overrides.get("extra_body") and self._is_open("extra_body"):
+            raise UnavailableError(
+                f"it was played with the --extra-body that {paths.CONFIG} shows, which is sent "
+                "only if you give it. Give it, or name a model with --model"
+            )
+        keys = [k for k in Sampling.__struct_fields__ if k in overrides and k != "extra_body"]
+        own = {key: overrides[key] for key in keys if self._is_open(key)}
+        entry = {"name": config.model, **own, "unset": [k for k in own if own[k] is None] or None}
+        return {"model": [entry if n == config.model else n for n in names or [config.model]]}
+
+    def _is_open(self, key: str) -> bool:
+        return key not in self._given
+
+    def _forked(self, assignment: Assignment) -> Assignment:
+        config = self._config
+        self._check_address(assignment)
+        game = _worded(assignment.game, config.game_settings, self._templates.game)
+        strategy = assignment.strategy
+        if strategy.cls.name == config.strategy:
+            strategy = _worded(strategy, config.strategy_settings, self._templates.strategy)
+        planned = msgspec.structs.replace(
+            assignment.planned, game_settings=game.settings, strategy_settings=strategy.settings
+        )
+        fork = self._fork
+        if _questions_of(planned) != _questions_of(config):
+            fork = msgspec.structs.replace(fork, replies=None)
+            if all(map(self._is_open, ("strategy", "history", "images", "prompts"))):
+                _log.warning(
+                    f"The prompts or materials of {strategy.cls.name} are not those that the "
+                    "parent had, so the fork keeps its actions and not its replies."
+                )
+        return dataclasses.replace(
+            assignment,
+            game=game,
+            strategy=strategy,
+            planned=msgspec.structs.replace(planned, fork=fork),
+            parent=self._parent.folder,
+        )
+
+    def _check_address(self, assignment: Assignment) -> None:
+        """The provider's usual server may well have another model by the same name."""
+        recorded = self._config.base_url
+        is_chosen = "model" in self._given or "base_url" in self._given
+        if not is_chosen and assignment.player.model.address != recorded:
+            raise InputError(
+                f"The parent was played at {printable(str(recorded), 200)}, and an address in a "
+                "record is never contacted. Give it as --base-url, or name a model with --model."
+            )
+
+
+def _try_out(game: Game, step: int, actions: Sequence[str]) -> None:
+    has_ended = False
+    for number, action in enumerate(actions, step):
+        if has_ended:
+            raise InputError(f"The episode ends at step {number - 1}. Drop the actions after it.")
+        if game.actions and action not in game.actions:
+            raise unknown("action", action, game.actions)
+        if not (outcome := game.step(action)).valid:
+            raise InputError(f"The game refuses {action!r} at step {number}. {outcome.refusal}")
+        has_ended = outcome.done
+
+
+def _worded(recipe: Recipe[C], recorded: Settings, templates: Mapping[str, str]) -> Recipe[C]:
+    """With the parent's prompts, if they were its user's own and this command names none."""
+    if recipe.settings.custom_prompts or not recorded.custom_prompts:
+        return recipe
+    settings = msgspec.structs.replace(
+        recipe.settings, prompts_sha256=recorded.prompts_sha256, custom_prompts=True
+    )
+    prompts = Prompts(recipe.cls.name, templates)
+    return dataclasses.replace(recipe, prompts=prompts, settings=settings)
+
+
+def _questions_of(setup: Setup) -> tuple[str, ...]:
+    """All that the requests depend on, besides the model."""
+    return setup.strategy, setup.strategy_settings.identity, setup.game_identity
