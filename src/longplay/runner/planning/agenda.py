@@ -1,0 +1,51 @@
+"""The episodes that one command plays, batch by batch, and their records as play goes on."""
+
+from pathlib import Path
+
+from longplay.records.plans import Planned
+from longplay.records.results import Run, Stored
+from longplay.runner.planning.assignments import Assignment
+from longplay.runner.planning.work import Job, jobs_of, stored_for
+
+
+class Agenda:
+    """All of them in one batch. A subclass may choose each batch by the results so far."""
+
+    def __init__(self, assignments: list[Assignment], runs: Path) -> None:
+        self.assignments, self._runs = assignments, runs
+        # Every episode that may be played, and what the runs folder held before play.
+        self.jobs: list[Job] = []
+        self.found = Stored()
+        # Those that have been in a batch, and the latest record of each that has one. By id.
+        self.handed_out: dict[str, Job] = {}
+        self.records: dict[str, Run] = {}
+
+    def read(self) -> None:
+        self.found = stored_for(self.assignments, self._runs)
+        self.jobs = jobs_of(self.assignments, self.found)
+        self.records = {job.id: job.run for job in self.jobs if job.run is not None}
+
+    def next_batch(self) -> list[Job]:
+        """Play ends with the first one that has nothing left to play."""
+        batch = [job for job in self.due() if job.id not in self.handed_out]
+        self.handed_out.update((job.id, job) for job in batch)
+        return batch
+
+    def due(self) -> list[Job]:
+        """The episodes that should be finished next, and those that already are."""
+        return self.jobs
+
+    def setups(self) -> list[Planned]:
+        """The episodes that count as unfinished until they are played."""
+        return [assignment.planned for assignment in self.assignments]
+
+    def stored(self) -> Stored:
+        """What reading the folders again would give, which takes seconds for a large plan."""
+        found = self.found
+        if found.problems:  # play may have mended them
+            found = stored_for(self.assignments, self._runs)
+            return Stored(found.runs, [self.setups()], found.problems, found.set_aside)
+        before = {job.run.folder for job in self.jobs if job.run is not None}
+        copies = [run for run in found.runs if run.folder not in before]
+        runs = sorted([*self.records.values(), *copies], key=lambda run: run.folder.parts)
+        return Stored(runs, [self.setups()], [], found.set_aside)
