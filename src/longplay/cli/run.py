@@ -3,6 +3,7 @@ from typing import Annotated
 from cyclopts import Group, Parameter
 
 from longplay import api
+from longplay.analysis.results import in_brief
 from longplay.cli import exits
 from longplay.runner.planning.plan import Plan, read_plan
 
@@ -70,7 +71,7 @@ def run(
         repeats: Plays per seed. Default: 1, or the suite's own.
         until_settled: For two models or strategies: add seeds until one is better, they are within
             the margin, or --budget or --episodes (by default 1,000 over all tasks) is used up.
-        margin: For --until-settled: a gap in points of score that is too small to matter. Default: 5.
+        margin: For --until-settled: a gap, in points, that is too small to matter. Default: 5.
         protocol: standard (the default), or classic to compare with published scores.
         max_steps: End each episode after this many steps.
         max_episode_tokens: End each episode once it has used this many tokens.
@@ -107,10 +108,13 @@ def run(
 
 
 def play(plan: Plan) -> int:
-    results = api.run_plan(plan, quiet=False)
+    try:
+        results = api.run_plan(plan, quiet=False)
+    except api.RefusedInPlayError as error:
+        if error.results and any(row.episodes for row in error.results.rows):
+            exits.after_play(error.results, in_brief(error.results))
+        raise
     if plan.dry_run:
         return exits.DONE
-    exits.show(results)
-    if results.unfinished:
-        exits.tell(api.GO_ON)
-    return exits.UNFINISHED if results.unfinished else exits.DONE
+    status = exits.after_play(results, in_brief(results))
+    return exits.UNFINISHED if results.settlement and not results.settlement.settled else status

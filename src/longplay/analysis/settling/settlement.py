@@ -64,7 +64,7 @@ class Settlement:
             but = f", which is within {margin}" if self.within_margin else ""
             verdict = f"Settled: {self.better} is better than {worse}, by {gap}{but}."
         caution = (
-            "Quote this interval. Those of the leaderboard and of `longplay compare` do not allow "
-            "for stopping when the scores look decided."
+            "Quote these figures. The leaderboard and `longplay compare` count any later seeds "
+            "too, and their intervals do not allow for stopping when the scores look decided."
         )
         return [verdict, self.standing, *([caution] if self.seeds else [])]
