@@ -3,7 +3,8 @@
     python perf/balatro.py [--seeds 200] [--repeats 7]
 
 The expert plays RED/WHITE on the seeds 1, 2, 3... The first of those runs are then replayed to
-time the engine alone. Times are this process's CPU time, the best of several passes.
+time the engine alone. Times are this process's CPU time, the best of several passes. Judging is
+timed in one pass.
 """
 
 import argparse
@@ -14,13 +15,14 @@ from collections.abc import Callable
 
 from longplay.games.balatro import engine, expert
 from longplay.games.balatro.judge import judge
+from longplay.games.balatro.moves import Move
 
 TIMED_RUNS = 20
 
-Record = tuple[str, list[expert.Action]]
+Record = tuple[str, list[Move]]
 
 
-def play(seed: str) -> tuple[engine.Run, list[expert.Action]]:
+def play(seed: str) -> tuple[engine.Run, list[Move]]:
     run, actions = engine.new_run(seed), []
     while run.phase != engine.GAME_OVER and not run.won:
         actions.append(expert.choose(engine.visible_state(run)))

@@ -41,7 +41,8 @@ from longplay.games.balatro.engine.streams import MiddlingStreams
 
 MOST_CARDS = 5
 
-Move = Callable[[], None]
+# A move that has been checked. Calling it plays it.
+Change = Callable[[], None]
 Given = dict[str, Any]
 
 
@@ -49,7 +50,7 @@ class Method(NamedTuple):
     phases: tuple[str, ...]
     params: Mapping[str, Reader]
     # Raises a refusal, or returns the move without making it.
-    check: Callable[[Run, Given], Move]
+    check: Callable[[Run, Given], Change]
     required: str = ""
 
 
@@ -90,7 +91,7 @@ def preview(run: Run, cards: Sequence[int], *, foresee: bool = True) -> Score:
 _MIDDLING = MiddlingStreams("")
 
 
-def checked(table: Mapping[str, Method], run: Run, name: Any, params: Any) -> Move:
+def checked(table: Mapping[str, Method], run: Run, name: Any, params: Any) -> Change:
     method = table.get(name) if isinstance(name, str) else None
     if method is None:
         known = ", ".join(table)
@@ -109,11 +110,11 @@ def _wrong_phase(run: Run, name: str) -> RefusalError:
     return RefusalError(INVALID_STATE, f"`{name}` is not possible in {run.phase}. {advice}")
 
 
-def _always(move: Callable[[Run], None]) -> Callable[[Run, Given], Move]:
+def _always(move: Callable[[Run], None]) -> Callable[[Run, Given], Change]:
     return lambda run, given: partial(move, run)
 
 
-def _skip(run: Run, given: Given) -> Move:
+def _skip(run: Run, given: Given) -> Change:
     if on_deck(run).is_boss:
         raise RefusalError(NOT_ALLOWED, "The boss blind cannot be skipped. Select it.")
     return partial(rounds.skip, run)
@@ -129,11 +130,11 @@ def _selection(run: Run, indices: Sequence[int]) -> list[Card]:
     return cards
 
 
-def _play(run: Run, given: Given) -> Move:
+def _play(run: Run, given: Given) -> Change:
     return partial(rounds.play, run, _selection(run, given["cards"]))
 
 
-def _discard(run: Run, given: Given) -> Move:
+def _discard(run: Run, given: Given) -> Change:
     if run.discards_left <= 0:
         raise RefusalError(BAD_REQUEST, "No discards are left this round. Play a hand.")
     return partial(rounds.discard, run, _selection(run, given["cards"]))
@@ -156,7 +157,7 @@ def check_room(run: Run, thing: Card | Item, error: ErrorName) -> None:
         raise RefusalError(error, reason)
 
 
-def _buy(run: Run, given: Given) -> Move:
+def _buy(run: Run, given: Given) -> Change:
     rows: dict[str, Sequence[Card | Item]]
     rows = {"card": run.shop, "voucher": run.shop_vouchers, "pack": run.shop_packs}
     row = one_of(given, *rows)
@@ -166,12 +167,12 @@ def _buy(run: Run, given: Given) -> Move:
     return partial(shop.buy, run, offer)
 
 
-def _reroll(run: Run, given: Given) -> Move:
+def _reroll(run: Run, given: Given) -> Change:
     _check_money(run, "A reroll", run.reroll_cost, NOT_ALLOWED)
     return partial(shop.reroll, run)
 
 
-def _sell(run: Run, given: Given) -> Move:
+def _sell(run: Run, given: Given) -> Change:
     name = one_of(given, "joker", "consumable")
     row: Sequence[Joker | Consumable] = run.jokers if name == "joker" else run.consumables
     if not row:
@@ -207,7 +208,7 @@ def _targets(run: Run, card: Consumable, given: Given, param: str) -> list[Card]
     return targets
 
 
-def _use(run: Run, given: Given) -> Move:
+def _use(run: Run, given: Given) -> Change:
     card = at(run.consumables, given["consumable"], "your row of consumables")
     targets = _targets(run, card, given, "cards")
 
@@ -220,7 +221,7 @@ def _use(run: Run, given: Given) -> Move:
     return move
 
 
-def _pack(run: Run, given: Given) -> Move:
+def _pack(run: Run, given: Given) -> Change:
     if given.get("skip", False) == ("card" in given):
         raise RefusalError(BAD_REQUEST, "Give either `card`, or `skip` as true.")
     if "card" not in given:
@@ -253,7 +254,7 @@ def _skip_pack(run: Run) -> None:
     rounds.fire_choice_tags(run)
 
 
-def _rearrange(run: Run, given: Given) -> Move:
+def _rearrange(run: Run, given: Given) -> Change:
     rows: dict[str, list[Any]]
     rows = {"hand": run.hand, "jokers": run.jokers, "consumables": run.consumables}
     name = one_of(given, *rows)

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from longplay.games.balatro.engine import inventory, rounds, shop
-from longplay.games.balatro.engine.actions import Given, Method, Move, check_room, checked
+from longplay.games.balatro.engine.actions import Change, Given, Method, check_room, checked
 from longplay.games.balatro.engine.cards import EDITIONS, ENHANCEMENTS, FRONTS, SEALS, card_of
 from longplay.games.balatro.engine.errors import (
     BAD_REQUEST,
@@ -53,7 +53,7 @@ def cheat(run: Run, method: str, params: Any = None) -> None:
     checked(CHEATS, run, method, params)()
 
 
-def _set(run: Run, given: Given) -> Move:
+def _set(run: Run, given: Given) -> Change:
     if not given:
         raise RefusalError(BAD_REQUEST, f"Give one or more of {', '.join(_NUMBERS)}, shop.")
     restock = given.pop("shop", False)
@@ -79,7 +79,7 @@ def _mark(name: str, value: Any) -> str:
     return look_up({mark.upper(): mark for mark in _MARKS[name]}, name, text(name, value))
 
 
-def _add(run: Run, given: Given) -> Move:
+def _add(run: Run, given: Given) -> Change:
     key = given.pop("key")
     given = {name: value for name, value in given.items() if value is not False}
     if key in FRONTS:
@@ -113,7 +113,7 @@ def _add(run: Run, given: Given) -> Move:
     return move
 
 
-def _add_card(run: Run, key: str, given: Given) -> Move:
+def _add_card(run: Run, key: str, given: Given) -> Change:
     _only(given, tuple(_MARKS), "a playing card")
     if run.phase != SELECTING_HAND:
         raise RefusalError(INVALID_STATE, "A playing card can only be added during a round.")

@@ -12,9 +12,10 @@ from longplay.games.balatro.engine.cards import RANK_OF_LETTER
 from longplay.games.balatro.engine.inventory import refresh
 from longplay.games.balatro.engine.joker import Joker
 from longplay.games.balatro.engine.start import bare_run
+from longplay.games.balatro.engine.state import Json
 from longplay.games.balatro.engine.streams import MiddlingStreams
-
-Json = dict[str, Any]
+from longplay.games.balatro.moves import Move
+from longplay.games.balatro.seen import extras, is_face_down, is_playing_card, row
 
 _BOSSES = {blind.name: blind for blind in engine.BLINDS.values()}
 _ITEMS: dict[str, Item] = {
@@ -29,11 +30,6 @@ _COUNTER = re.compile(r"\((?:Currently|Now) [+xX]?(\d+(?:\.\d+)?)")
 _FIRST_ID = 10_000
 
 
-class Action(NamedTuple):
-    method: str
-    params: Json
-
-
 class Position(NamedTuple):
     # Its pile is the cards that may be undrawn, in no telling order, and its luck is middling.
     # Its face-down cards are stand-ins, and its face-down jokers are missing.
@@ -42,48 +38,48 @@ class Position(NamedTuple):
     prices: dict[int, int]
     jokers_hidden: bool
 
-    def legal(self, method: str, **params: Any) -> Action | None:
-        return None if engine.refusal(self.run, method, params) else Action(method, params)
+    def legal(self, method: str, **params: Any) -> Move | None:
+        return None if engine.refusal(self.run, method, params) else Move(method, params)
 
 
 def imagine(state: Json) -> Position:
     run = bare_run(MiddlingStreams(""), state["deck"], state["stake"])
-    extras = state.get("extras", {})
+    more = extras(state)
     run.last_id = _FIRST_ID
     run.phase, run.ante, run.money = state["state"], state["ante_num"], state["money"]
     run.vouchers = tuple(state["used_vouchers"])
-    run.tarots_used, run.skips = extras.get("tarots_used", 0), extras.get("skips", 0)
+    run.tarots_used, run.skips = more.get("tarots_used", 0), more.get("skips", 0)
     run.wanted = run.wanted._replace(ancient_suit="S")
     for name, hand in state["hands"].items():
         run.levels[name], run.plays[name] = hand["level"], hand["played"]
 
-    jokers = _cards(state, "jokers")
+    jokers = row(state, "jokers")
     run.jokers = [thing for card in jokers if isinstance(thing := _thing(run, card), Joker)]
     hidden = len(run.jokers) < len(jokers)
-    for joker, counter in zip(run.jokers, extras.get("counters", ()), strict=False):
+    for joker, counter in zip(run.jokers, more.get("counters", ()), strict=False):
         if counter is not None and not hidden:
             joker.n = counter
     refresh(run)
     run.base_joker_slots += (
         state["jokers"]["limit"] - run.joker_slots - len(jokers) + len(run.jokers)
     )
-    run.consumables = [_thing(run, card) for card in _cards(state, "consumables")]
+    run.consumables = [_thing(run, card) for card in row(state, "consumables")]
     run.base_consumable_slots += state["consumables"]["limit"] - run.consumable_slots
 
     counts = state["round"]
     run.hands_left, run.discards_left = counts["hands_left"], counts["discards_left"]
     run.hands_played, run.discards_used = counts["hands_played"], counts["discards_used"]
     run.chips, run.reroll_cost = counts["chips"], counts["reroll_cost"]
-    run.pile = [_card(card, number) for number, card in enumerate(_cards(state, "cards"))]
-    run.hand = [_card(card, run.new_id()) for card in _cards(state, "hand")]
+    run.pile = [_card(card, number) for number, card in enumerate(row(state, "cards"))]
+    run.hand = [_card(card, run.new_id()) for card in row(state, "hand")]
     if run.phase == engine.SELECTING_HAND:
         _enter_round(run, state)
 
     prices = {}
     rows: dict[str, list[Any]] = {}
     for name in ("shop", "vouchers", "packs", "pack"):
-        rows[name] = [_thing(run, card) for card in _cards(state, name)]
-        for offer, card in zip(rows[name], _cards(state, name), strict=True):
+        rows[name] = [_thing(run, card) for card in row(state, name)]
+        for offer, card in zip(rows[name], row(state, name), strict=True):
             prices[offer.id] = card["cost"]["buy"]
     run.shop, run.pack = rows["shop"], rows["pack"]
     run.shop_vouchers, run.shop_packs = tuple(rows["vouchers"]), tuple(rows["packs"])
@@ -96,13 +92,13 @@ def _enter_round(run: Run, state: Json) -> None:
     if current:
         run.target = current["score"]
         run.blind = _BOSSES.get(current["name"], run.blind)
-    if not state.get("extras", {}).get("boss_disabled"):
+    if not extras(state).get("boss_disabled"):
         run.rule = run.blind
     played = {name: hand["played_this_round"] for name, hand in state["hands"].items()}
     # The Mouth looks at the first entry. A blocked hand type is seldom played more than it.
     run.round_plays = {h: played[h] for h in sorted(played, key=lambda h: -played[h]) if played[h]}
-    for card, shown in zip(run.hand, _cards(state, "hand"), strict=True):
-        if "hidden" in shown["state"]:
+    for card, shown in zip(run.hand, row(state, "hand"), strict=True):
+        if is_face_down(shown):
             run.face_down |= {card.id}
         if "highlight" in shown["state"]:
             run.forced = card.id
@@ -112,10 +108,6 @@ def _enter_round(run: Run, state: Json) -> None:
     if run.rule.key == "bl_final_leaf" and not run.played_this_ante:
         # A live game does not say that the boss is disabled, but its cards show it.
         run.rule = SMALL
-
-
-def _cards(state: Json, area: str) -> list[Json]:
-    return list(state[area]["cards"]) if area in state else []
 
 
 def _card(card: Json, number: int) -> Card:
@@ -136,7 +128,7 @@ def _made_card(number: int, key: str, enhancement: str, edition: str, seal: str)
 
 def _thing(run: Run, card: Json) -> Any:
     """A playing card or an item, or None for a face-down joker."""
-    if card["set"] in ("DEFAULT", "ENHANCED"):
+    if is_playing_card(card):
         return _card(card, run.new_id())
     if not card["key"]:
         return None

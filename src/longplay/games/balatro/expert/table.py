@@ -8,8 +8,9 @@ from typing import NamedTuple
 from longplay.games.balatro import engine
 from longplay.games.balatro.engine import Card, Run
 from longplay.games.balatro.engine.cards import ACE, SUITS
-from longplay.games.balatro.expert.position import Action, Position
+from longplay.games.balatro.expert.position import Position
 from longplay.games.balatro.expert.tarots import use_one
+from longplay.games.balatro.moves import Move
 
 _STRAIGHTS = [range(low, low + 5) for low in range(10, 1, -1)] + [(ACE, 2, 3, 4, 5)]
 # A play this much ahead of the pace that the target asks for is good enough.
@@ -25,7 +26,7 @@ class Draw(NamedTuple):
     missing: list[Card]
 
 
-def in_round(position: Position) -> Action:
+def in_round(position: Position) -> Move:
     run = position.run
     if run.rule.key == "bl_final_leaf" and (sale := _sell_cheapest(position)):
         return sale
@@ -37,31 +38,31 @@ def in_round(position: Position) -> Action:
     on_pace = run.hands_left > 1 and score * run.hands_left >= needed * _MARGIN
     spare_discards = run.discards_left >= run.hands_left
     if score >= needed or (on_pace and not spare_discards):
-        return _action(run, "play", best)
+        return _move(run, "play", best)
 
     worth, kept = _best_draw(run)
     junk = _junk(run, kept)
     hopeless = run.hands_left == 1 or score == 0
     if junk and run.discards_left and (worth > score or hopeless):
-        return _action(run, "discard", _with_forced(run, junk[:5]))
+        return _move(run, "discard", _with_forced(run, junk[:5]))
     if junk and not run.discards_left and not on_pace and run.hands_left > 1 and worth > 2 * score:
         # With no discards left, a weak play is the only way to draw.
-        return _action(run, "play", _with_forced(run, junk[:5]))
-    return _action(run, "play", best)
+        return _move(run, "play", _with_forced(run, junk[:5]))
+    return _move(run, "play", best)
 
 
-def _sell_cheapest(position: Position) -> Action | None:
+def _sell_cheapest(position: Position) -> Move | None:
     jokers = position.run.jokers
     slots = [slot for slot, joker in enumerate(jokers) if not joker.eternal]
     if not slots:
         return None
-    return Action(
+    return Move(
         "sell", {"joker": min(slots, key=lambda s: (not jokers[s].debuffed, jokers[s].cost))}
     )
 
 
-def _action(run: Run, method: str, cards: Sequence[Card]) -> Action:
-    return Action(method, {"cards": sorted(map(run.hand.index, cards))})
+def _move(run: Run, method: str, cards: Sequence[Card]) -> Move:
+    return Move(method, {"cards": sorted(map(run.hand.index, cards))})
 
 
 def _score(run: Run, cards: Sequence[Card]) -> float:
