@@ -174,8 +174,8 @@ def test_endless_rolls_are_given_up(monkeypatch):
 
 def test_hidden_jokers_leave_only_the_clear_known():
     run = facing("bl_final_acorn", "A", jokers=["j_joker", "j_cavendish"], levels=50)
-    expected = Worth(missed_goal=False, why="the jokers are face down", reached_goal=True)
-    assert judge(run, [0]) == expected
+    why = "it cleared the blind; the jokers are face down"
+    assert judge(run, [0]) == Worth(missed_goal=False, why=why, reached_goal=True)
 
 
 def test_an_infinite_score_stays_a_json_number():

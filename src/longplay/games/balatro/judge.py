@@ -69,7 +69,9 @@ def judge(run: Run, indices: Sequence[int]) -> Worth:
             return _compared(run, played, cleared)
         except _OutOfScoringsError:
             why = "there are too many plays and rolls to try"
-    return Worth(missed_goal=False if cleared else None, why=why, reached_goal=cleared)
+    if cleared:
+        return Worth(missed_goal=False, why=f"it cleared the blind; {why}", reached_goal=True)
+    return Worth(why=why)
 
 
 def _what_hides(run: Run) -> str:
