@@ -20,7 +20,7 @@ class Program(Model):
             raise InputError(f"There is no program {model_name!r}. Give its name or its path.")
 
     async def reply(self, request):
-        if request.tools or any(not isinstance(p, str) for m in request.messages for p in m.parts):
+        if request.tools or request.has_pictures:
             raise InputError("A program gets text only. Use no pictures and no tools.")
         messages = [{"role": each.role, "content": each.text} for each in request.messages]
         process = await asyncio.create_subprocess_exec(self.model_name, stdin=PIPE, stdout=PIPE)

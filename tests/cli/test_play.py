@@ -11,7 +11,6 @@ import pytest
 import longplay
 from tests.support.runs import COMMAND, actions, folders, only_folder, plugin, read, start
 
-
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
 
 WALK = (plugin("Walk"), "--name", "ada")

@@ -110,6 +110,10 @@ class Request(msgspec.Struct, frozen=True):
     sampling: Sampling = Sampling()
     choices: Choices | None = None
 
+    @property
+    def has_pictures(self) -> bool:
+        return any(isinstance(part, Picture) for each in self.messages for part in each.parts)
+
     def reply_that_plays(self, action: str) -> Reply:
         answer = self.answer_for(action)
         return Reply(answer.text, tool_calls=answer.tool_calls, usage=FREE)

@@ -43,19 +43,24 @@ class Prompts:
         if name not in self.templates:
             raise InputError(f"There is no prompt {where}. Put it in prompts/, beside the code.")
         template = _compile(self.templates[name], where)
-        pieces, length = [], 0
         try:
-            for piece in template.generate(variables):
-                pieces.append(piece)
-                length += len(piece)
-                if length > MAX_PROMPT_CHARACTERS:
-                    raise OverflowError(f"it is over {MAX_PROMPT_CHARACTERS:,} characters long")
+            return filled_in(template, variables).strip("\n")
         except Exception as error:  # a template can raise anything
             raise InputError(
                 f"The prompt {where} cannot be filled in: {error}. "
                 f"Its variables are: {', '.join(variables)}."
             ) from None
-        return "".join(pieces).strip("\n")
+
+
+def filled_in(template: jinja2.Template, variables: Mapping[str, Any]) -> str:
+    """Stops with OverflowError as soon as the text is too long."""
+    pieces, length = [], 0
+    for piece in template.generate(variables):
+        pieces.append(piece)
+        length += len(piece)
+        if length > MAX_PROMPT_CHARACTERS:
+            raise OverflowError(f"it gives over {MAX_PROMPT_CHARACTERS:,} characters")
+    return "".join(pieces)
 
 
 def template_files(folder: Path) -> list[Path]:

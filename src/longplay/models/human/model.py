@@ -37,7 +37,7 @@ class Human(Model):
         print(_HELP, file=sys.stderr)
 
     async def reply(self, request: Request) -> Reply:
-        if any(not isinstance(part, str) for each in request.messages for part in each.parts):
+        if request.has_pictures:
             raise InputError("A terminal shows no pictures. Give --images 0.")
         print(self._screen.news_in(request), flush=True)
         while (line := await self._read_line(request)) in ("", SHOW_ALL):

@@ -11,8 +11,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from longplay.core.errors import Failure, InputError, ModelError
-from longplay.core.messages import Message, Picture, Reply, Request, Usage
+from longplay.core.messages import FREE, Message, Reply, Request
 from longplay.core.model import Connection, Model, choices_in, legal_actions_in
 from longplay.core.threads import in_thread
 
@@ -49,7 +51,7 @@ class Local(Model):
         self._loaded = None
 
     async def reply(self, request: Request) -> Reply:
-        if any(isinstance(part, Picture) for each in request.messages for part in each.parts):
+        if request.has_pictures:
             raise InputError(
                 f"local/{self.model_name} reads text only. Leave out --images, "
                 "or serve a vision model and give its --base-url."
@@ -87,17 +89,12 @@ class Local(Model):
             )
         picked = _pick(scores, request.sampling.temperature, choices_in(request).seed)
         answer = messages[picked]
-        usage = Usage(
-            input_tokens=len(prompt),
-            output_tokens=len(endings[picked]),
-            cached_tokens=cached,
-            input_cost=0.0,
-            output_cost=0.0,
-            total_cost=0.0,
+        usage = msgspec.structs.replace(
+            FREE, input_tokens=len(prompt), output_tokens=len(endings[picked]), cached_tokens=cached
         )
         rounded = (round(score, 4) for score in scores)
         return Reply(
-            "".join(part for part in answer.parts if isinstance(part, str)),
+            answer.text,
             tool_calls=answer.tool_calls,
             usage=usage,
             served_model=self.model_name,

@@ -10,7 +10,7 @@ import tokenizers
 
 from longplay.core.errors import InputError
 from longplay.core.messages import Message, Request
-from longplay.core.prompts import MAX_PROMPT_CHARACTERS
+from longplay.core.prompts import filled_in
 from longplay.core.sandbox import SANDBOX
 from longplay.models.local.folder import TOKENIZER, damaged, existing, read_chat_format
 from longplay.models.local.tree import Tokens
@@ -69,23 +69,18 @@ class Wording:
         return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
 
     def _render(self, turns: list[dict[str, str]], add_generation_prompt: bool) -> str:
-        pieces, length = [], 0
+        variables = {
+            "messages": turns,
+            "tools": None,
+            "add_generation_prompt": add_generation_prompt,
+            "bos_token": self._format.bos_token,
+            "eos_token": self._format.eos_token,
+            "raise_exception": _raise,
+        }
         try:
-            for piece in self._template.generate(
-                messages=turns,
-                tools=None,
-                add_generation_prompt=add_generation_prompt,
-                bos_token=self._format.bos_token,
-                eos_token=self._format.eos_token,
-                raise_exception=_raise,
-            ):
-                pieces.append(piece)
-                length += len(piece)
-                if length > MAX_PROMPT_CHARACTERS:
-                    raise OverflowError(f"it gives over {MAX_PROMPT_CHARACTERS:,} characters")
+            return filled_in(self._template, variables)
         except Exception as error:  # a template can raise anything
             raise self._bad_template(error) from None
-        return "".join(pieces)
 
     def _bad_template(self, problem: object) -> InputError:
         cause = str(problem)[:300].rstrip(".")
@@ -114,9 +109,8 @@ def _turn(role: str, content: str) -> dict[str, str]:
 
 
 def _text(message: Message) -> str:
-    text = "".join(part for part in message.parts if isinstance(part, str))
     calls = (f"{call.name} {call.arguments}" for call in message.tool_calls)
-    return "\n".join(filter(None, [text, *calls]))
+    return "\n".join(filter(None, [message.text, *calls]))
 
 
 def _raise(message: str) -> NoReturn:
