@@ -64,9 +64,11 @@ class Scheduler:
                 deadline = time.monotonic() + (self._plan.max_episode_time or math.inf)
                 errand = Errand(job, line, self.progress, deadline)
                 attendant = Attendant(errand, pool, self._plan)
-                setback = await attendant.see_through()
-            if run := attendant.run:
-                self._agenda.records[job.id] = run
+                try:
+                    setback = await attendant.see_through()
+                finally:
+                    if run := attendant.run:
+                        self._agenda.records[job.id] = run
             if setback is not None:
                 self.setbacks.append(setback)
             self.progress.end_episode(job.id, job.assignment.planned.game, setback is None)

@@ -17,6 +17,8 @@ Rehearsals = Mapping[tuple[str, str], Rehearsal]
 
 def describe(jobs: list[Job], first: list[Job] | None = None) -> str:
     """With `first`, only that batch of the `jobs` is sure to be played."""
+    if first is not None and all(job.is_finished for job in first):
+        return describe(first)
     left = [job for job in jobs if not job.is_finished]
     sizes = rehearsals(job.assignment for job in left if not _is_free(job))
     rows = [_HEADING]
@@ -32,8 +34,6 @@ def describe(jobs: list[Job], first: list[Job] | None = None) -> str:
     whole = f"{figures.counted(len(jobs), 'episode')} under {jobs[0].assignment.planned.protocol}"
     if first is None:
         lines = [f"{whole}: {_estimate(jobs, sizes)}"]
-    elif all(job.is_finished for job in first):
-        lines = ["It has come to its end, and would play nothing more."]
     else:
         lines = [
             f"Before it first looks at the scores: {_estimate(first, sizes)}",
