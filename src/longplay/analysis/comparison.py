@@ -76,8 +76,8 @@ class _Shared(NamedTuple):
 
 def pairs_of(entries: Sequence[Entry]) -> list[Pair]:
     played = [dict(_played(entry)) for entry in entries]
-    indices = list(itertools.combinations(range(len(entries)), 2))
-    shared = [list(_shared(played[a], played[b])) for a, b in indices]
+    pairs = list(itertools.combinations(entries, 2))
+    shared = [list(_shared(a, b)) for a, b in itertools.combinations(played, 2)]
     # A question is a pair's number, and a game or None for all of them.
     questions: dict[tuple[int, str | None], list[_Shared]] = {}
     for number, games in enumerate(shared):
@@ -98,13 +98,13 @@ def pairs_of(entries: Sequence[Entry]) -> list[Pair]:
     answers = {key: _difference(games, verdicts.get(key)) for key, games in questions.items()}
     return [
         Pair(
-            entries[a].row.id,
-            entries[b].row.id,
+            a.row.id,
+            b.row.id,
             answers.get((number, None)),
             {e.game: answers.get((number, e.game)) or answers[number, None] for e in games},
-            list(_cautions(entries[a], entries[b], games)),
+            list(_cautions(a, b, games)),
         )
-        for number, ((a, b), games) in enumerate(zip(indices, shared, strict=True))
+        for number, ((a, b), games) in enumerate(zip(pairs, shared, strict=True))
     ]
 
 
@@ -172,14 +172,15 @@ def _needed(games: list[_Shared], gap: float, growth: float) -> Needed:
     return Needed(gap, sum(count for count, _ in more), dollars, per_task)
 
 
+def _rules(entry: Entry, shared: list[_Shared]) -> tuple[object, ...]:
+    row, games = entry.row, entry.group.games
+    options = [games[each.game].game_settings.identity for each in shared]
+    return row.origin, row.version, row.protocol, row.max_steps, options
+
+
 def _cautions(first: Entry, second: Entry, shared: list[_Shared]) -> Iterator[str]:
     a, b = first.row, second.row
-    rules = [
-        (row.origin, row.version, row.protocol, row.max_steps, options)
-        for row, group in (first, second)
-        for options in [[group.games[each.game].game_settings.identity for each in shared]]
-    ]
-    if shared and rules[0] != rules[1]:
+    if shared and _rules(first, shared) != _rules(second, shared):
         yield (
             f"{a.id} and {b.id} played under different rules or tools, "
             "which may be the cause of a difference."

@@ -11,6 +11,8 @@ from longplay.core import figures
 from longplay.core.figures import UNKNOWN
 from longplay.records.results import Origin
 
+_USE = ("Use", "Invalid", "Empty", "Cut off", "In", "Cached", "Out", "Tokens", "Cost", "Time")
+
 
 def leaderboard(rows: Sequence[Row], *, by_task: bool = False, brief: bool = False) -> list[Block]:
     """With `brief`, only the standings, which then also have the tokens and the cost."""
@@ -26,7 +28,7 @@ def leaderboard(rows: Sequence[Row], *, by_task: bool = False, brief: bool = Fal
     return blocks
 
 
-def span(interval: Interval | None) -> str:
+def _span(interval: Interval | None) -> str:
     return UNKNOWN if interval is None else f"{interval[0]:.1f} to {interval[1]:4.1f}"
 
 
@@ -37,21 +39,9 @@ def _tables(rows: list[Row], by_task: bool) -> Iterator[Table]:
         yield Table([["By game", *games], *scores], range(1, len(games) + 1))
     if by_task:
         yield _tasks(rows)
-    heading = [
-        "Use",
-        "Invalid",
-        "Empty",
-        "Cut off",
-        "In",
-        "Cached",
-        "Out",
-        "Tokens",
-        "Cost",
-        "Time",
-    ]
     # A row that has nothing to say here would only make the table harder to read.
     if use := [cells for cells in map(_use, rows) if set(cells[1:]) != {UNKNOWN}]:
-        yield Table([heading, *use], range(1, len(heading)))
+        yield Table([_USE, *use], range(1, len(_USE)))
     if endings := [row for row in rows if row.finish_reasons]:
         reasons = list(dict.fromkeys(reason for row in endings for reason in row.finish_reasons))
         counts = [[r.id, *(f"{r.finish_reasons.get(k, 0):,}" for k in reasons)] for r in endings]
@@ -81,7 +71,7 @@ def _standings(rows: list[Row], *, with_cost: bool = False) -> Table:
         "Strategy": [row.strategy for row in rows],
         "Score": [_score(row) for row in rows],
         "Episodes": [_episodes(row) for row in rows],
-        "95% interval": [span(row.interval) for row in rows],
+        "95% interval": [_span(row.interval) for row in rows],
         "Ranks": [_rank_range(row) for row in rows],
         "Final round": [UNKNOWN if r.final_round is None else f"{r.final_round:.1f}" for r in rows],
         "Won": [_percent(row.win_rate, 0) for row in rows],
@@ -102,7 +92,7 @@ def _standings(rows: list[Row], *, with_cost: bool = False) -> Table:
 
 def _tasks(rows: list[Row]) -> Table:
     lines = [
-        (game, task, row.id, _score(result), span(result.interval), _episodes(result))
+        (game, task, row.id, _score(result), _span(result.interval), _episodes(result))
         for row in rows
         for game, of_game in row.games.items()
         for task, result in of_game.by_task.items()

@@ -37,12 +37,10 @@ def entries_of(stored: Stored) -> list[Entry]:
         fields[_field_of(group)].append(Entry(_row(group, label), group))
     ordered = sorted(fields.values(), key=lambda members: _field_order(members[0].row))
     firsts = [members[0].row for members in ordered]
-    entries = [
-        _changed(entry, field=number, missing_games=missing)
-        for number, members in enumerate(ordered, start=1)
-        for missing in [_missing_games(members[0].row, firsts)]
-        for entry in _ranked(members)
-    ]
+    entries: list[Entry] = []
+    for number, members in enumerate(ordered, start=1):
+        missing = _missing_games(members[0].row, firsts)
+        entries += (_changed(e, field=number, missing_games=missing) for e in _ranked(members))
     uses = Counter(spelling for entry in entries for spelling in entry.row.spellings)
     return [
         _changed(entry, id=min(entry.row.spellings, key=lambda name: uses[name] > 1))
@@ -176,10 +174,8 @@ def _game_result(group: Group, game: str, runs: list[Run]) -> tuple[GameResult, 
             figures = published.score, published.standard_error, interval_of([spread])
             result = TaskResult(*figures, published.episodes, 0)
         missing = max(0, group.submission.planned[game] - result.episodes)
-        result, count = (
-            dataclasses.replace(result, unfinished=missing),
-            group.submission.tasks[game],
-        )
+        result = dataclasses.replace(result, unfinished=missing)
+        count = group.submission.tasks[game]
     seeds = None if group.submission else count_seeds(runs)
     return GameResult(**vars(result), tasks=count, seeds=seeds, by_task=tasks), spread
 

@@ -15,6 +15,7 @@ from longplay.core.figures import UNKNOWN, counted
 # With more pairs, each gets one line.
 _MOST_PAIRS_IN_FULL = 6
 _WIDTH = 100
+_COLUMNS = ("A - B", "95% interval", "p", "Test", "Better", "To settle")
 
 
 @dataclass(frozen=True, repr=False)
@@ -94,7 +95,7 @@ def _in_full(pair: Pair) -> Iterator[Block]:
     if pair.overall is None:
         return
     results = {"overall": pair.overall, **pair.games} if len(pair.games) > 1 else pair.games
-    heading = ["", "A", "B", "A - B", "95% interval", "p", "Test", "Better", "To settle"]
+    heading = ["", "A", "B", *_COLUMNS]
     lines = [
         [name, *(f"{score:.1f}" for score in result.scores), *_cells(result)]
         for name, result in results.items()
@@ -105,7 +106,7 @@ def _in_full(pair: Pair) -> Iterator[Block]:
 def _in_brief(pairs: Sequence[Pair]) -> Iterator[Block]:
     real = sum(pair.overall is not None and pair.overall.significant for pair in pairs)
     yield Notes([f"{real:,} of {len(pairs):,} pairs can be told apart. --json has every game."])
-    heading = ["A", "B", "A - B", "95% interval", "p", "Test", "Better", "To settle"]
+    heading = ["A", "B", *_COLUMNS]
     apart = [UNKNOWN, UNKNOWN, UNKNOWN, "none", "", "no task in common"]
     lines = [[p.first, p.second, *(_cells(p.overall) if p.overall else apart)] for p in pairs]
     yield Table([heading, *lines], range(2, 5))
