@@ -243,6 +243,14 @@ def test_a_record_that_no_longer_replays_is_not_drawn(play, command, monkeypatch
     assert (len(list(ROW.rglob("request.md"))), list(ROW.rglob("*.png"))) == (4, [])
 
 
+def test_a_crash_in_drawing_costs_one_episodes_pictures(play, command, monkeypatch):
+    play(seed=[1, 2, 3])
+    monkeypatch.setenv("HARM", "crash")
+    ended = command("bench", "--draw", "--game", plugin("Deadly"))
+    assert (ended.status, ended.err.count("the replay died of signal 6")) == (1, 1)
+    assert sorted(len(list(run.rglob("*.png"))) for run in ROW.iterdir()) == [3, 4, 4]
+
+
 def test_one_damaged_record_is_named_each_time_and_stops_nothing(play, command):
     play(seed=[1, 2])
     journal = folders()[0] / "requests.jsonl"

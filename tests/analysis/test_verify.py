@@ -173,6 +173,21 @@ def test_all_that_was_not_verified_is_counted(play, verify, server):
     assert verify("runs/old").status == 1
 
 
+def test_forks_are_checked_and_counted_apart(play, verify, command, server):
+    (parent,) = play().folders
+    flags = *WALK, "--base-url", server.url, "--workers", 0
+    assert command("fork", parent, "--at", 2, "--action", "left", *flags).status == 0
+    ended = verify(*WALK, "--depth", "replies")
+    assert ended.status == 0
+    assert "Verified 1 of 1 episode." in ended.out
+    assert "Verified 1 of 1 fork." in ended.out
+    edit(STEPS, 3, "progress", to=1, folder=only_folder("runs/forks"))
+    found = json.loads(verify(*WALK, "--json").out)
+    assert (found["total"], found["failed"], found["forks"]["failed"]) == (1, 0, 1)
+    alone = verify("runs/forks", *WALK)
+    assert (alone.status, "Verified 0 of 1 fork." in alone.out) == (1, True)
+
+
 @pytest.mark.parametrize("kind", ["game", "strategy"])
 def test_code_that_a_record_names_is_never_loaded(play, verify, kind):
     play()

@@ -7,6 +7,13 @@ from tests.support.browser import chromium, find_chromium, hosting, viewing
 from tests.support.showcase import WALK, write_showcase
 
 
+@pytest.fixture(scope="module", autouse=True)
+def own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LONGPLAY_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def showcase(tmp_path_factory):
     return write_showcase(tmp_path_factory.mktemp("showcase") / "runs")
@@ -17,9 +24,11 @@ def published(showcase):
     """A static site, in a sub-folder of what is served."""
     root = showcase.parent
     site, out = str(root / "www/some/folder"), str(root / "benchmarks")
-    status = bench(
-        runs=[str(showcase)], out=out, site=site, no_requests=True, draw=True, game=[WALK]
-    )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LONGPLAY_CACHE", str(root / "cache"))
+        status = bench(
+            runs=[str(showcase)], out=out, site=site, no_requests=True, draw=True, game=[WALK]
+        )
     assert status == 0
     return root / "www"
 

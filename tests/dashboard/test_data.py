@@ -13,7 +13,7 @@ from PIL import Image
 import longplay
 from longplay.dashboard import data
 from tests.support import older, runs
-from tests.support.browser import episode_key, fetch, hosting, row_key, viewing
+from tests.support.browser import episode_key, fetch, hosting, row_key, viewing, when_judged
 
 
 def get(url, path, host=None):
@@ -47,9 +47,10 @@ def test_view_serves_what_the_static_site_holds(live, published):
     assert len(files) > 80
     for file in files:
         written = json.loads(file.read_bytes()) if file.suffix == ".json" else file.read_bytes()
+        served = when_judged(live, file.relative_to(folder).as_posix())
         if file.name == "episode.json":
-            del written["stamp"]
-        assert fetch(live, file.relative_to(folder).as_posix()) == written
+            del written["stamp"], served["fork_command"]
+        assert served == written
 
 
 def test_the_figures_are_those_of_report(live, showcase):

@@ -9,8 +9,8 @@ import urllib.request
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+from longplay.analysis.processes import Orders
 from longplay.dashboard.server import Dashboard
-from longplay.runner.revival import Plugins
 
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
 _FLAGS = (
@@ -46,7 +46,7 @@ def _serving(server):
 
 
 def viewing(*places, games=()):
-    return _serving(Dashboard([Path(place).absolute() for place in places], [0], Plugins(games)))
+    return _serving(Dashboard([Path(place).absolute() for place in places], [0], Orders(games)))
 
 
 class _Files(SimpleHTTPRequestHandler):
@@ -70,6 +70,12 @@ def fetch(url, path):
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with opener.open(f"{url}data/benchmarks/site/{path}") as response:
         return json.load(response) if path.endswith(".json") else response.read()
+
+
+def when_judged(url, path):
+    while isinstance(content := fetch(url, path), dict) and "pending" in content:
+        pass
+    return content
 
 
 def row_key(url, name):

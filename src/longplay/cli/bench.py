@@ -20,6 +20,7 @@ def bench(
     out: str = "benchmarks",
     site: str | None = None,
     no_requests: bool = False,
+    no_marks: bool = False,
     draw: bool = False,
     game: list[str] | None = None,
     webp: bool = False,
@@ -34,40 +35,53 @@ def bench(
         out: The folder for the trees. Default: benchmarks.
         site: Also write the dashboard to this folder, as static files.
         no_requests: Leave the request folders out.
+        no_marks: For --site, do not judge the moves.
         draw: Draw missing screenshots, by replay.
-        game: For --draw, a game that is not installed, as file.py:Name; repeatable.
+        game: For --draw or --site, a game that is not installed, as file.py:Name; repeatable.
         webp: Store screenshots as WebP.
         avif: Store screenshots as AVIF.
     """
+    from longplay.analysis.pictures import Painter
+    from longplay.analysis.processes import Orders
     from longplay.analysis.trees.build import Wanted, build_trees
     from longplay.analysis.trees.places import MODELS, STRATEGIES, TREES
     from longplay.dashboard.static import check_site
-    from longplay.runner.revival import Plugins
 
     if webp and avif:
         raise InputError("Choose one of --webp and --avif.")
     if no_requests and ((draw and site is None) or webp or avif):
         raise InputError("Screenshots are in the request folders. Leave out --no-requests.")
-    if game and not draw:
-        raise InputError("--game names a game to draw with. Add --draw, or leave it out.")
-    wanted = Wanted(
-        trees=TREES if models == strategies else [MODELS if models else STRATEGIES],
-        requests=not no_requests,
-        picture_format="webp" if webp else "avif" if avif else "png",
-        draw_with=Plugins(game or ()) if draw else None,
-    )
+    if game and not draw and site is None:
+        raise InputError("--game names a game to replay. Add --draw or --site, or leave it out.")
+    if no_marks and site is None:
+        raise InputError("Marks are in the site. Add --site, or leave out --no-marks.")
     folder, site_folder = Path(out).expanduser(), Path(site or ".").expanduser()
     if site is not None:
         check_site(site_folder, folder)
-    # The site shows faulty replies and served models, which the trees do not need.
-    stored = results_in(runs or (), scan_replies=site is not None)
-    built = build_trees(stored, folder, wanted, show_progress)
-    status = report_built(built, out)
-    if site is None:
-        return status
-    return max(
-        status, publish(stored, runs or (), site_folder, folder, wanted.draw_with, built.problems)
-    )
+    with Painter(Orders(game or ())) as painter:
+        wanted = Wanted(
+            trees=TREES if models == strategies else [MODELS if models else STRATEGIES],
+            requests=not no_requests,
+            picture_format="webp" if webp else "avif" if avif else "png",
+            painter=painter if draw else None,
+        )
+        # The site shows faulty replies and served models, which the trees do not need.
+        stored = results_in(runs or (), scan_replies=site is not None)
+        built = build_trees(stored, folder, wanted, show_progress)
+        status = report_built(built, out)
+        if site is None:
+            return status
+        site_status = publish(
+            stored,
+            runs or (),
+            site_folder,
+            folder,
+            games=game or (),
+            painter=wanted.painter,
+            marks=not no_marks,
+            told=built.problems,
+        )
+    return max(status, site_status)
 
 
 def report_built(built: "Built", out: str) -> int:

@@ -1,7 +1,18 @@
-from longplay import api
+from json import dumps, loads
+from typing import TYPE_CHECKING
+
+from longplay.analysis.markup import as_latex, as_markdown, as_text
+from longplay.analysis.results import Results
+from longplay.analysis.rows import entries_of
 from longplay.cli import exits
+from longplay.cli.inputs import results_in, show_judging, workers_from
 from longplay.core.errors import InputError
-from longplay.records.results import Origin
+from longplay.records.results import Origin, Run, Stored
+
+if TYPE_CHECKING:
+    from longplay.analysis.marks.failures import Failures
+
+_POINTER = "Add --failures to see why episodes failed, and the move that decided each."
 
 
 def report(
@@ -10,6 +21,9 @@ def report(
     markdown: bool = False,
     latex: bool = False,
     by_task: bool = False,
+    failures: bool = False,
+    game: list[str] | None = None,
+    workers: int | None = None,
 ) -> int:
     """Print the leaderboard of stored results: ours, BALROG's or BalatroLLM's.
 
@@ -19,14 +33,46 @@ def report(
         markdown: Print the tables in Markdown.
         latex: Print the tables in LaTeX.
         by_task: Add the score of every task.
+        failures: Judge every move, and add each row's causes of failure and decisive moves.
+        game: For --failures, a game that is not installed, as file.py:Name; repeatable.
+        workers: For --failures, processes that judge. Default: one per core. 0 judges in this one.
     """
     if json + markdown + latex > 1:
         raise InputError("Choose one of --json, --markdown and --latex.")
-    results = api.report(*paths)
-    tables = results.to_markdown if markdown else results.to_latex if latex else results.to_text
-    print(results.to_json() if json else tables(by_task=by_task), flush=True)
-    for problem in results.problems:
+    if not failures and (game or workers is not None):
+        raise InputError("--game and --workers are for judging moves. Add --failures.")
+    stored = results_in(paths)
+    results = Results.of(stored)
+    found = _failures_in(stored, game or [], workers_from(workers)) if failures else None
+    problems = [*results.problems, *(f"{each}." for each in (found.problems if found else ()))]
+    if json:
+        more = {"failures": found.as_json(), "problems": problems} if found else {}
+        print(dumps(loads(results.to_json()) | more, indent=2), flush=True)
+    else:
+        tables = results.to_markdown if markdown else results.to_latex if latex else results.to_text
+        parts, in_terminal = [tables(by_task=by_task)], not (markdown or latex)
+        if found:
+            write = as_markdown if markdown else as_latex if latex else as_text
+            parts.append(write(found.blocks(in_terminal=in_terminal)))
+        elif in_terminal:
+            parts.append(_POINTER)
+        print(*parts, sep="\n\n", flush=True)
+    for problem in problems:
         exits.tell(problem)
     # Episodes that another tool left out cannot be finished here.
     is_unfinished = any(row.unfinished and row.origin == Origin.LONGPLAY for row in results.rows)
-    return exits.UNFINISHED if is_unfinished or results.problems else exits.DONE
+    return exits.UNFINISHED if is_unfinished or problems else exits.DONE
+
+
+def _failures_in(stored: Stored, games: list[str], workers: int) -> "Failures":
+    from longplay.analysis.marks.failures import failures_of
+    from longplay.analysis.marks.marker import Marker
+    from longplay.analysis.processes import Orders
+    from longplay.dashboard.catalog import episode_key
+    from longplay.dashboard.server import USUAL_PORT
+
+    def address_of(run: Run, step: int) -> str:
+        return f"http://127.0.0.1:{USUAL_PORT}/#/episode/{episode_key(run)}/{step}"
+
+    with Marker(Orders(games), workers) as marker:
+        return failures_of(entries_of(stored), marker, address_of, show_judging)

@@ -3,12 +3,16 @@
 import shlex
 from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from longplay.cli import exits
+from longplay.cli.inputs import places_of, show_judging
+from longplay.core.machine import cores
 from longplay.core.printable import printable
 from longplay.records.results import Stored
-from longplay.runner.planning.plan import Plan
-from longplay.runner.revival import Plugins
+
+if TYPE_CHECKING:
+    from longplay.analysis.pictures import Painter
 
 
 def publish(
@@ -16,14 +20,20 @@ def publish(
     runs: Sequence[str],
     site: Path,
     benchmarks: Path,
-    draw_with: Plugins | None = None,
+    *,
+    games: Sequence[str] = (),
+    painter: "Painter | None" = None,
+    marks: bool = True,
     told: Collection[str] = (),
 ) -> int:
     """Writes the site and says how to open it. Problems that were `told` are not told again."""
+    from longplay.analysis.marks.marker import Marker
+    from longplay.analysis.processes import Orders
     from longplay.dashboard.static import write_site
 
-    places = [Path(place).expanduser() for place in runs] or [Plan().runs_folder]
-    problems = write_site(stored, places, site, benchmarks, draw_with)
+    with Marker(Orders(games), cores()) as marker:
+        folders = places_of(runs), site, benchmarks
+        problems = write_site(stored, *folders, painter, marker if marks else None, show_judging)
     for problem in problems:
         if problem not in told:
             exits.tell(f"{problem}.")

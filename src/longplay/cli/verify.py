@@ -1,9 +1,8 @@
 from typing import Literal
 
 from longplay.cli import exits
-from longplay.cli.inputs import results_in, show_progress
+from longplay.cli.inputs import results_in, show_progress, workers_from
 from longplay.core.errors import InputError
-from longplay.core.machine import cores
 
 
 def verify(
@@ -15,7 +14,7 @@ def verify(
     hang_timeout: float = 300.0,
     json: bool = False,
 ) -> int:
-    """Replay recorded episodes, and check every state, action and score.
+    """Replay recorded episodes and forks, and check every state, action and score.
 
     Args:
         paths: Folders of results, at any depth. Default: runs.
@@ -27,17 +26,16 @@ def verify(
         hang_timeout: Seconds that one step may take. Default: 300.
         json: Print JSON instead of words.
     """
+    from longplay.analysis.processes import Orders
     from longplay.analysis.verify.episode import Depth
-    from longplay.analysis.verify.processes import Orders
     from longplay.analysis.verify.results import verify_results
 
-    if workers is not None and not 0 <= workers <= 1000:
-        raise InputError(f"--workers must be from 0 to 1,000, not {workers}.")
+    workers = workers_from(workers)
     if not 0 < hang_timeout <= 1e6:
         raise InputError(f"--hang-timeout must be from 0 to a million seconds, not {hang_timeout}.")
-    orders = Orders(game or (), strategy or (), Depth(depth or Depth.REPLIES), hang_timeout)
-    stored = results_in(paths, scan_replies=False)
-    found = verify_results(stored, orders, cores() if workers is None else workers, show_progress)
+    orders = Orders(game or (), strategy or (), hang_timeout)
+    stored = results_in(paths, scan_replies=False, forks_suffice=True)
+    found = verify_results(stored, orders, Depth(depth or Depth.REPLIES), workers, show_progress)
     print(found.to_json() if json else found.to_text(), flush=True)
     for problem in found.problems:
         exits.tell(f"{problem}.")

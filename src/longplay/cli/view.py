@@ -1,13 +1,10 @@
 import os
 import sys
 import webbrowser
-from pathlib import Path
 
 from longplay.cli import exits
+from longplay.cli.inputs import places_of
 from longplay.core.errors import InputError
-from longplay.runner.planning.plan import Plan
-
-_USUAL_PORT = 8642
 
 
 def view(
@@ -23,19 +20,21 @@ def view(
         paths: Folders of results, ours, BALROG's or BalatroLLM's. Default: runs.
         runs: The same as a path; repeatable.
         port: The port on 127.0.0.1; 0 takes a free one. Default: 8642 if it is free.
-        game: To draw pictures, a game that is not installed, as file.py:Name; repeatable.
+        game: To draw and judge it, a game that is not installed, as file.py:Name; repeatable.
         no_browser: Only print the address.
     """
-    from longplay.dashboard.server import Dashboard
-    from longplay.runner.revival import Plugins
+    from longplay.analysis.processes import Orders
+    from longplay.dashboard.server import USUAL_PORT, Dashboard
 
     if port is not None and not 0 <= port <= 65535:
         raise InputError(f"--port must be from 0 to 65535, not {port}.")
-    places = [Path(path).expanduser() for path in (*paths, *(runs or ()))]
-    if missing := [place for place in places if not place.exists()]:
+    given = [*paths, *(runs or ())]
+    places = places_of(given)
+    # The usual folder need not be there yet: a run may be about to begin.
+    if given and (missing := [place for place in places if not place.exists()]):
         raise InputError(f"{missing[0]} does not exist. Name a folder of results.")
-    ports = [_USUAL_PORT, 0] if port is None else [port]
-    with Dashboard(places or [Plan().runs_folder], ports, Plugins(game or ())) as server:
+    ports = [USUAL_PORT, 0] if port is None else [port]
+    with Dashboard(places, ports, Orders(game or ())) as server:
         try:
             print(f"The dashboard is at {server.url} (Ctrl+C stops it)", flush=True)
             if not no_browser and _has_screen():

@@ -8,27 +8,35 @@ from typing import Any
 
 import msgspec
 
+from longplay.analysis.pictures import Painter
+from longplay.analysis.processes import ReplayError
 from longplay.core.registry import GAMES
 from longplay.dashboard.boards import Json, boards_of, rules_of
 from longplay.dashboard.catalog import Catalog
 from longplay.dashboard.curves import Curves
 from longplay.dashboard.episode import Episode
+from longplay.dashboard.forks import all_forks, family_of
 from longplay.dashboard.rows import play_of, row_of, verdicts_of
 from longplay.dashboard.scopes import scopes_of
+from longplay.records.results import Run
 
 # The page refuses data of a later format.
-FORMAT = 1
+FORMAT = 2
 FOLDER = "site"
 # Of a static site. Verdicts for all pairs would grow with the square of the number of rows.
 MOST_RIVALS = 60
 
 
-def result_files(catalog: Catalog, curves: Curves, *, live: bool) -> dict[str, Callable[[], Any]]:
-    """All but the episodes' own: the path of each, and what makes its content."""
+def result_files(
+    catalog: Catalog, curves: Curves, *, live: bool, has_marks: bool = True
+) -> dict[str, Callable[[], Any]]:
+    """All but the episodes' own and the marks: the path of each, and what makes its content."""
     scopes = list(scopes_of(catalog))
     index = {
         "format": FORMAT,
         "live": live,
+        "has_marks": has_marks,
+        "has_forks": bool(catalog.stored.forks),
         "problems": [catalog.public(problem) for problem in catalog.stored.problems],
         "titles": {cls.name: cls.title for cls in GAMES.working() if cls.title},
         "scopes": [dataclasses.asdict(scope) | {"key": scope.key} for scope in scopes],
@@ -39,6 +47,7 @@ def result_files(catalog: Catalog, curves: Curves, *, live: bool) -> dict[str, C
         ],
     }
     files: dict[str, Callable[[], Any]] = {"index.json": lambda: index}
+    files["forks.json"] = partial(all_forks, catalog)
     for scope in scopes:
         files[f"boards/{scope.key}.json"] = partial(boards_of, catalog, scope)
         if scope.game:
@@ -54,7 +63,7 @@ def outline_of(catalog: Catalog, key: str, episode: Episode, not_drawn: str | No
     """`episode.json`. `not_drawn` says why positions without a screenshot have no picture."""
     row, run = catalog.episodes[key]
     recorded = sorted(episode.pictures)
-    return (play_of(run) | episode.timeline()) | {
+    return (play_of(run) | episode.timeline() | family_of(catalog, key)) | {
         "row": row,
         "details": run.stats.details if run.stats else {},
         "stopped": catalog.public(run.unfinished.message) if run.unfinished else None,
@@ -62,6 +71,19 @@ def outline_of(catalog: Catalog, key: str, episode: Episode, not_drawn: str | No
         "not_drawn": not_drawn and catalog.public(not_drawn),
         "pictures": recorded if not_drawn else "all",
     }
+
+
+def why_not_drawn(run: Run, painter: Painter) -> str | None:
+    """As far as can be told without playing."""
+    try:
+        painter.check(run)
+    except ReplayError as error:
+        return no_picture(error)
+    return None
+
+
+def no_picture(error: ReplayError) -> str:
+    return f"It cannot be drawn by replay: {error}."
 
 
 def encoded(value: Any) -> bytes:

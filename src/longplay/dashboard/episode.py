@@ -45,7 +45,7 @@ class Episode:
             "steps": len(self.steps),
             "chunk": CHUNK,
             "progress": [next(points) for _, points in changes],
-            "mistakes": [number for number, step in numbered if step.get("accepted") is False],
+            "refused": [number for number, step in numbered if step.get("accepted") is False],
             "has_calls": any(self.requests),
         }
 
@@ -78,6 +78,8 @@ def _add(episode: Episode, move: Move) -> None:
         return
     names = ("action", "accepted", "fallback", "refusal", "reasoning", "reward", "progress")
     episode.steps.append({n: value for n in names if (value := getattr(move, n)) not in (None, "")})
+    if move.given:
+        episode.steps[-1]["given"] = True
     episode.positions.append(_position(move))
     episode.requests.append(move.custom_id)
     if move.picture:

@@ -6,22 +6,24 @@ import os
 import re
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 
+from longplay.analysis.marks.failures import fork_command
+from longplay.analysis.pictures import Painter
+from longplay.analysis.processes import Orders, ReplayError
 from longplay.dashboard import data
 from longplay.dashboard.boards import Json
 from longplay.dashboard.calls import Replies, prompt_chunks
-from longplay.dashboard.catalog import Catalog
+from longplay.dashboard.catalog import Catalog, episode_key
 from longplay.dashboard.curves import Curves
 from longplay.dashboard.episode import Episode, read_episode
-from longplay.dashboard.pictures import Painter, why_not_drawn
+from longplay.dashboard.marks import Backlog, episode_marks, row_failures
 from longplay.dashboard.rows import play_of
 from longplay.records import paths
 from longplay.records.moves import picture_at
 from longplay.records.reader import read_results
 from longplay.records.results import Run
-from longplay.runner.revival import Plugins
 
 # A killed run leaves no word of it. An episode that has been silent this long is not in play.
 _SILENCE_S = 900
@@ -30,6 +32,7 @@ _SHARE_OF_TIME = 0.2
 _MOST_OPEN_EPISODES = 4
 
 _EPISODE_FILE = re.compile(r"episodes/(?P<key>[0-9a-f]{16})/(?P<name>[a-z0-9-]+\.(json|png))")
+_FAILURES_FILE = re.compile(r"failures/(?P<key>[0-9a-f]{12})\.json")
 _NUMBERED = re.compile(r"(steps|replies|prompts)-([0-9]{1,9})\.json|(picture)-([0-9]{1,9})\.png")
 
 
@@ -59,9 +62,9 @@ class _Opened:
 
 
 class LiveData:
-    def __init__(self, places: Sequence[Path], plugins: Plugins) -> None:
-        self._places, self._plugins = places, plugins
-        self._curves, self._painter = Curves(), Painter(plugins)
+    def __init__(self, places: Sequence[Path], orders: Orders) -> None:
+        self._places, self._curves = places, Curves()
+        self._painter, self._backlog = Painter(orders), Backlog(orders)
         started = time.thread_time()
         self._moment = _Moment(places, self._curves)
         self._next_look = _next_look(started)
@@ -70,9 +73,10 @@ class LiveData:
 
     def close(self) -> None:
         self._painter.close()
+        self._backlog.close()
 
     def get(self, path: str) -> bytes | None:
-        """None if there is no such file. Raises NoPictureError."""
+        """None if there is no such file. Raises ReplayError for a picture that cannot be drawn."""
         moment = self._moment
         if path in ("status.json", "index.json"):
             self._look_soon()
@@ -82,7 +86,26 @@ class LiveData:
             return moment.files[path]()
         if (found := _EPISODE_FILE.fullmatch(path)) and found["key"] in moment.catalog.episodes:
             return self._episode_file(moment.catalog, found["key"], found["name"])
+        if (found := _FAILURES_FILE.fullmatch(path)) and found["key"] in moment.catalog.rows:
+            return data.encoded(self._failures(moment.catalog, found["key"]))
         return None
+
+    def _failures(self, catalog: Catalog, row: str) -> Json:
+        runs = {_version_of(run): run for run in catalog.finished(row)}
+        marked = self._backlog.accounts(runs)
+        if len(marked) < len(runs):
+            return {"pending": {"done": len(marked), "total": len(runs)}}
+        return row_failures(catalog, marked)
+
+    def _marks(self, catalog: Catalog, run: Run) -> Json:
+        marks = self._backlog.marks(_version_of(run), run)
+        return episode_marks(catalog, marks) if marks else {"pending": {"done": 0, "total": 1}}
+
+    def _picture(self, run: Run, position: int) -> bytes:
+        self._painter.check(run)
+        if png := self._painter.picture(run, position):
+            return png
+        raise ReplayError("the game has no picture of this position")
 
     def _look_soon(self) -> None:
         """Only while a page is asking, and never keeping it waiting."""
@@ -105,18 +128,22 @@ class LiveData:
         if name.startswith("sent-") and name.endswith(".png"):
             file = picture_at(run.folder, f"{paths.SCREENSHOTS}/{name.removeprefix('sent-')}")
             return file.read_bytes() if file else None
+        if name == "marks.json":
+            return data.encoded(self._marks(catalog, run)) if run.stats else None
         opened = self._open(key, run)
         episode = opened.episode
         if name == "episode.json":
-            not_drawn = why_not_drawn(run, self._plugins)
-            return data.encoded(data.outline_of(catalog, key, episode, not_drawn))
+            outline = data.outline_of(catalog, key, episode, data.why_not_drawn(run, self._painter))
+            # Only here: a static site holds no path of this machine.
+            outline["fork_command"] = fork_command(run, self._painter.plugins)
+            return data.encoded(outline)
         if not (found := _NUMBERED.fullmatch(name)):
             return None
         kind, number = found[1] or found[3], int(found[2] or found[4])
         if kind == "picture":
             if number in episode.pictures:
                 return episode.pictures[number].read_bytes()
-            return self._painter.picture(key, run, number) if number <= len(episode.steps) else None
+            return self._picture(run, number) if number <= len(episode.steps) else None
         if number >= episode.chunks:
             return None
         if kind == "steps":
@@ -143,10 +170,14 @@ def _next_look(started: float) -> float:
 
 def _playing(moment: _Moment) -> list[Json]:
     return [
-        play_of(run) | {"row": row, "silent_s": silent}
+        play_of(run) | {"row": row, "model": run.config.model, "silent_s": silent}
         for row, run in moment.open_ended
         if (silent := max(0.0, time.time() - _last_written(run)[0])) < _SILENCE_S
     ]
+
+
+def _version_of(run: Run) -> Hashable:
+    return episode_key(run), _last_written(run)
 
 
 def _last_written(run: Run) -> tuple[float, int]:

@@ -32,16 +32,20 @@ def row_of(catalog: Catalog, key: str) -> Json:
     }
 
 
-def play_of(run: Run) -> Json:
-    """An episode as a line of a table. What is unknown is left out."""
-    config, stats = run.config, run.stats
-    line: Json = {
+def level_of(run: Run) -> Json:
+    config = run.config
+    return {
         "key": episode_key(run),
         "game": config.game,
         "task": config.task,
         "seed": run.known_seed,
         "repeat": config.repeat,
     }
+
+
+def play_of(run: Run) -> Json:
+    """An episode as a line of a table. What is unknown is left out."""
+    line, stats = level_of(run), run.stats
     if stats is None:
         line["unfinished"] = run.unfinished.reason if run.unfinished else "no result yet"
     else:

@@ -10,12 +10,13 @@ from pathlib import Path
 from socketserver import TCPServer
 from typing import Any
 
+from longplay.analysis.processes import Orders, ReplayError
 from longplay.core.errors import InputError
 from longplay.dashboard import data
 from longplay.dashboard.live import LiveData
 from longplay.dashboard.page import page_files
-from longplay.dashboard.pictures import NoPictureError
-from longplay.runner.revival import Plugins
+
+USUAL_PORT = 8642
 
 _DATA = f"data/benchmarks/{data.FOLDER}/"
 # Any port, since a tunnel may change it. A name that someone else controls is what is refused.
@@ -41,16 +42,17 @@ _HEADERS = {
 class Dashboard(ThreadingHTTPServer):
     request_queue_size = 128
 
-    def __init__(self, places: Sequence[Path], ports: Sequence[int], plugins: Plugins) -> None:
+    def __init__(self, places: Sequence[Path], ports: Sequence[int], orders: Orders) -> None:
         """Listens on the first of `ports` that is free."""
         self.page = page_files()
-        self.data = LiveData(places, plugins)
+        self.data = LiveData(places, orders)
         for port in ports:
             try:
                 super().__init__(("127.0.0.1", port), _Handler)
                 return
             except OSError as error:
                 cause = error.strerror
+        self.data.close()
         raise InputError(f"Cannot listen on port {port}: {cause}. Choose another --port.")
 
     @property
@@ -93,8 +95,8 @@ class _Handler(BaseHTTPRequestHandler):
         path = self.path.partition("?")[0].removeprefix("/") or "index.html"
         try:
             body = self._content(path)
-        except NoPictureError as error:
-            return HTTPStatus.NOT_FOUND, _TEXT, str(error).encode(errors="replace")
+        except ReplayError as error:
+            return HTTPStatus.NOT_FOUND, _TEXT, data.no_picture(error).encode(errors="replace")
         except Exception as error:  # one bad record must not end the page's connection
             logging.getLogger("longplay").warning(f"{path!r} could not be made: {error!r}")
             return HTTPStatus.INTERNAL_SERVER_ERROR, _TEXT, b"The terminal says what went wrong."

@@ -1,30 +1,36 @@
 """Writes the dashboard as static files."""
 
 import contextlib
+import functools
 import json
 import os
 import shutil
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+from longplay.analysis.marks.mark import Account
+from longplay.analysis.marks.marker import Marker
+from longplay.analysis.pictures import Painter
+from longplay.analysis.processes import ReplayError
 from longplay.core.atomic import write_atomically
 from longplay.core.errors import InputError
 from longplay.dashboard import data
 from longplay.dashboard.calls import Replies, prompt_chunks
-from longplay.dashboard.catalog import Catalog
+from longplay.dashboard.catalog import Catalog, episode_key
 from longplay.dashboard.curves import Curves
 from longplay.dashboard.episode import CHUNK, Episode, read_episode
+from longplay.dashboard.forks import family_of
+from longplay.dashboard.marks import episode_marks, row_failures
 from longplay.dashboard.page import page_files
-from longplay.dashboard.pictures import NoPictureError, drawn, replay, why_not_drawn
 from longplay.records import paths
 from longplay.records.config import digest
 from longplay.records.moves import picture_at
 from longplay.records.results import Run, Stored
-from longplay.runner.revival import Plugins
 
 _OUR_PAGE = b'<meta name="generator" content="Longplay">'
 # In the data folder, whose other files may then be replaced and removed.
 _OUR_DATA = "longplay-site.txt"
+_NOT_OURS = "It cannot be drawn by replay: another tool played this episode."
 _NOT_ASKED = "This site was written without --draw, and the run kept no screenshot of this."
 
 
@@ -53,12 +59,14 @@ def write_site(
     places: Sequence[Path],
     site: Path,
     benchmarks: Path,
-    draw_with: Plugins | None = None,
+    painter: Painter | None,
+    marker: Marker | None,
+    on_judging: Callable[[int, int], None],
 ) -> list[str]:
     """Puts the data in `benchmarks`, and the page with that data in `site`.
 
     Episodes that have not changed since the last time are left as they are. Returns the reasons
-    why some could not be read in full or drawn.
+    why some could not be read in full, drawn or judged.
     """
     check_site(site, benchmarks)
     catalog, folder = Catalog(stored, places), benchmarks / data.FOLDER
@@ -66,9 +74,17 @@ def write_site(
     problems = [
         problem
         for key in catalog.episodes
-        for problem in _keep_episode(catalog, key, folder / "episodes" / key, draw_with)
+        for problem in _keep_episode(catalog, key, folder / "episodes" / key, painter)
     ]
-    files = data.result_files(catalog, Curves(), live=False)
+    files = data.result_files(catalog, Curves(), live=False, has_marks=marker is not None)
+    if marker is None:
+        _remove(folder.glob("episodes/*/marks.json"))
+    else:
+        accounts = _keep_marks(catalog, folder, marker, on_judging)
+        problems += (each.problem for each in accounts.values() if each.problem)
+        for row in catalog.rows:
+            marked = [(run, accounts[episode_key(run)]) for run in catalog.finished(row)]
+            files[f"failures/{row}.json"] = functools.partial(row_failures, catalog, marked)
     # The index comes last, so that it never names a file that is not there yet.
     for name, content in reversed(files.items()):
         _write(folder / name, data.encoded(content()))
@@ -85,14 +101,25 @@ def _data_in(site: Path) -> Path:
     return site / "data" / "benchmarks" / data.FOLDER
 
 
-def _keep_episode(catalog: Catalog, key: str, folder: Path, draw_with: Plugins | None) -> list[str]:
+def _keep_marks(
+    catalog: Catalog, folder: Path, marker: Marker, on_progress: Callable[[int, int], None]
+) -> dict[str, Account]:
+    finished = {key: run for key, (_, run) in catalog.episodes.items() if run.stats}
+    all_marks, accounts = marker.marks_of_all(list(finished.values()), on_progress), {}
+    for key, marks in zip(finished, all_marks, strict=True):
+        file, accounts[key] = folder / "episodes" / key / "marks.json", marks.account
+        content = data.encoded(episode_marks(catalog, marks))
+        if not (file.is_file() and file.read_bytes() == content):
+            _write(file, content)
+    return accounts
+
+
+def _keep_episode(catalog: Catalog, key: str, folder: Path, painter: Painter | None) -> list[str]:
     row, run = catalog.episodes[key]
-    not_drawn = (
-        _NOT_ASKED
-        if draw_with is None and not run.imported
-        else why_not_drawn(run, draw_with or Plugins())
-    )
-    stamp = digest([data.FORMAT, CHUNK, row, not_drawn, _file_sizes(run)])[:16]
+    not_asked = _NOT_OURS if run.imported else _NOT_ASKED
+    not_drawn = data.why_not_drawn(run, painter) if painter else not_asked
+    family = family_of(catalog, key)
+    stamp = digest([data.FORMAT, CHUNK, row, not_drawn, family, _file_sizes(run)])[:16]
     with contextlib.suppress(OSError, ValueError, KeyError):
         if json.loads((folder / "episode.json").read_bytes())["stamp"] == stamp:
             return []
@@ -107,7 +134,7 @@ def _keep_episode(catalog: Catalog, key: str, folder: Path, draw_with: Plugins |
     for position, file in episode.pictures.items():
         put(f"picture-{position}.png", file.read_bytes())
     problems = [episode.damage] if episode.damage else []
-    if draw_with and not not_drawn and (not_drawn := _draw(episode, draw_with, put)):
+    if painter and not not_drawn and (not_drawn := _draw(episode, painter, put)):
         problems.append(f"{run.folder}: {not_drawn.rstrip('.')}")
     outline = data.outline_of(catalog, key, episode, not_drawn)
     # Without a stamp it is written again next time, and its problem is told again.
@@ -139,14 +166,16 @@ def _write_chunks(episode: Episode, put: Callable[[str, bytes], None]) -> None:
             put(f"sent-{name}", file.read_bytes())
 
 
-def _draw(episode: Episode, plugins: Plugins, put: Callable[[str, bytes], None]) -> str | None:
+def _draw(episode: Episode, painter: Painter, put: Callable[[str, bytes], None]) -> str | None:
     """Returns why it could not."""
     try:
-        for position, game in enumerate(replay(episode.run, plugins)):
+        for position in range(len(episode.steps) + 1):
             if position not in episode.pictures:
-                put(f"picture-{position}.png", drawn(game))
-    except NoPictureError as error:
-        return str(error)
+                if (png := painter.picture(episode.run, position)) is None:
+                    raise ReplayError("the game has no picture of this position")
+                put(f"picture-{position}.png", png)
+    except ReplayError as error:
+        return data.no_picture(error)
     return None
 
 

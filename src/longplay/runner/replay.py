@@ -3,16 +3,45 @@
 A worker replays replies too, to resume; and `audit` runs a worker's loop to verify.
 """
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from longplay.core.game import Game, Seed, Step
 from longplay.core.messages import Picture
 from longplay.records import paths
+from longplay.records.config import Config
 from longplay.records.journal import Journal
-from longplay.records.json_files import DivergedError
+from longplay.records.json_files import DivergedError, read_json
 from longplay.records.lines import Outcome, StepLine
 from longplay.records.run_folder import RunFolder
+from longplay.runner.revival import Plugins, UnavailableError, game_of
+
+
+class Position(NamedTuple):
+    # The steps that led to it.
+    number: int
+    game: Game
+    # What was played from it; None in the last.
+    action: str | None
+    # Whether the game has ended.
+    is_over: bool = False
+
+
+def replay_actions(folder: Path, plugins: Plugins) -> Generator[Position, None, None]:
+    """Each position of a stored episode, from the opening to the last. Raises as `game_of` does."""
+    config = read_json(folder / paths.CONFIG, Config)
+    with game_of(folder, config, plugins) as game:
+        if game.waits:
+            raise UnavailableError("it was played in another program, which is not started again")
+        last = None
+        for last in positions(game, config.seed, folder):
+            yield Position(last.step - 1, game, last.action)
+        if last is None:
+            game.reset(config.seed)
+            yield Position(0, game, None)
+        else:
+            yield Position(last.step, game, None, last.ending is not None)
 
 
 def positions(game: Game, seed: Seed, folder: Path) -> Iterator[StepLine]:

@@ -12,6 +12,7 @@ from typing import Any
 
 from longplay.analysis.output import json_file
 from longplay.analysis.owned_folder import UNSETTLED, OwnedFolder
+from longplay.analysis.pictures import Painter
 from longplay.analysis.rows import entries_of
 from longplay.analysis.trees.groups import Listing
 from longplay.analysis.trees.places import TREES, places_of
@@ -23,7 +24,6 @@ from longplay.records import paths
 from longplay.records.config import digest
 from longplay.records.json_files import DamagedError, read_json
 from longplay.records.results import Run, Stored
-from longplay.runner.revival import Plugins
 
 MANIFEST = "manifest.json"
 
@@ -40,7 +40,7 @@ class Wanted:
     requests: bool = True
     picture_format: str = PNG
     # If given, missing screenshots are drawn by replay.
-    draw_with: Plugins | None = None
+    painter: Painter | None = None
     # For `balatrobench`, which may be called once for each version, may name the version's
     # folder, and may put a single tree straight into `out`.
     keeps_other_versions: bool = False
@@ -146,7 +146,7 @@ def _stamp(run: Run, wanted: Wanted) -> str:
     except (DamagedError, OSError) as error:  # reading it will say so
         return str(error)
     sources = [(name, state.st_size, state.st_mtime_ns) for name, state in states]
-    draws = wanted.draw_with is not None and run.imported is None
+    draws = wanted.painter is not None and run.imported is None
     return digest([_REVISION, wanted.picture_format, draws, run.config.id, sources])[:32]
 
 
@@ -154,7 +154,7 @@ def _draft_requests(run: Run, drafts: Sequence[Path], wanted: Wanted) -> str | N
     """Returns what went wrong with the record, if anything. All that precedes it is kept."""
     for draft in drafts:
         draft.mkdir()
-    screenshots = Screenshots(run, wanted.picture_format, wanted.draw_with)
+    screenshots = Screenshots(run, wanted.picture_format, wanted.painter)
     try:
         # Counted here, as the site cannot step over a gap.
         for number, shown in enumerate(requests_of(run, screenshots), start=1):
@@ -170,8 +170,6 @@ def _draft_requests(run: Run, drafts: Sequence[Path], wanted: Wanted) -> str | N
                         _create(f"{other}/{name}", data)
     except DamagedError as error:
         return str(error)
-    finally:
-        screenshots.close()
     return screenshots.problem
 
 

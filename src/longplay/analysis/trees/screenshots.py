@@ -1,18 +1,15 @@
 """The pictures of one run for the trees: recorded or drawn by replay, in the format asked for."""
 
 import io
-from collections.abc import Generator
 from pathlib import Path
 from typing import Any
 
+from longplay.analysis.pictures import Painter
+from longplay.analysis.processes import ReplayError
 from longplay.analysis.turns import read_picture
 from longplay.core.errors import InputError
-from longplay.core.game import Game
-from longplay.core.printable import printable
-from longplay.records.json_files import DamagedError, DivergedError
+from longplay.records.json_files import DamagedError
 from longplay.records.results import Run
-from longplay.runner.replay import frame_of, positions
-from longplay.runner.revival import Plugins, UnavailableError, game_of
 
 PNG = "png"
 # Games draw flat colours and small type, which WebP stores smaller without loss than with it.
@@ -33,11 +30,11 @@ def check_format(picture_format: str) -> None:
 
 
 class Screenshots:
-    """With `plugins` it draws what is missing. A fault goes in `problem`, and stops nothing."""
+    """With a painter it draws what is missing. A fault goes in `problem`, and stops nothing."""
 
-    def __init__(self, run: Run, picture_format: str, plugins: Plugins | None) -> None:
+    def __init__(self, run: Run, picture_format: str, painter: Painter | None) -> None:
         self._run, self._format = run, picture_format
-        self._positions = self._replay(plugins) if plugins and not run.imported else None
+        self._painter = None if run.imported else painter
         self.problem: str | None = None
 
     def get(self, file: Path | None, step: int | None = None) -> bytes | None:
@@ -49,33 +46,19 @@ class Screenshots:
             return None
         return png if png is None or self._format == PNG else self._converted(png)
 
-    def close(self) -> None:
-        if self._positions is not None:
-            self._positions.close()
-
-    def _replay(self, plugins: Plugins) -> Generator[tuple[int, Game], None, None]:
-        run = self._run
-        with game_of(run.folder, run.config, plugins) as game:
-            for line in positions(game, run.config.seed, run.folder):
-                yield line.step, game
-
     def _draw(self, step: int | None) -> bytes | None:
-        if step is None or self._positions is None:
+        if step is None or self._painter is None:
             return None
         try:
-            game = next((game for number, game in self._positions if number == step), None)
-            frame = None if game is None else frame_of(game)
-        except UnavailableError as error:
-            # The same words for every episode of the game, so that they are said once.
-            self.problem = f"Some episodes cannot be drawn: {error}"
-        except (Exception, SystemExit) as error:  # a game can raise anything
-            is_plain = isinstance(error, DivergedError | DamagedError | InputError)
-            why = printable(str(error) if is_plain else repr(error), 300).rstrip(".")
-            self.problem = f"{self._run.folder} cannot be drawn to its end: {why}"
-        else:
-            return frame.png if frame else None
-        self.close()
-        return None
+            return self._painter.picture(self._run, step - 1)
+        except ReplayError as error:
+            self._painter = None
+            if error.is_unavailable:
+                # The same words for every episode of the game, so that they are said once.
+                self.problem = f"Some episodes cannot be drawn: {error}"
+            else:
+                self.problem = f"{self._run.folder} cannot be drawn to its end: {error}"
+            return None
 
     def _converted(self, png: bytes) -> bytes | None:
         from PIL import Image

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 
+from longplay.analysis.processes import Job
 from longplay.core.errors import InputError
 from longplay.core.game import Game
 from longplay.core.options import as_json
@@ -45,9 +46,17 @@ class Finding(msgspec.Struct, frozen=True):
     has_other_prompts: bool = False
 
 
-def check_episode(
-    folder: Path, plugins: Plugins, deepest: Depth, on_step: Callable[[], None] = lambda: None
-) -> Finding:
+class Checking(Job[tuple[str, Depth], Finding]):
+    """Of a run folder, down to a depth."""
+
+    Question, Answer = tuple[str, Depth], Finding
+
+    def answer(self, question: tuple[str, Depth]) -> Finding:
+        folder, deepest = question
+        return _check(Path(folder), self.plugins, deepest, self.beat)
+
+
+def _check(folder: Path, plugins: Plugins, deepest: Depth, on_step: Callable[[], None]) -> Finding:
     """Whatever the folder holds and its game does, this returns."""
     config, depth = None, None
     try:

@@ -1,32 +1,34 @@
 """Checks every episode of some results, and accounts for those that cannot be checked."""
 
-import contextlib
 import json
-import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from longplay.analysis.grouping import groups_of
-from longplay.analysis.verify.episode import Depth, Finding, Status, check_episode
-from longplay.analysis.verify.processes import Orders, check_apart
+from longplay.analysis.processes import Crew, HungError, Orders, ReplayError
+from longplay.analysis.verify.episode import Checking, Depth, Finding, Status
 from longplay.core.figures import counted
 from longplay.core.printable import printable
 from longplay.records.results import Origin, Stored
-from longplay.runner.revival import Plugins
 
 _DEPTHS = {
     Depth.REPLIES: "every state and score, and each action from its reply",
     Depth.ACTIONS: "every state and score, but not that the actions follow from the replies",
 }
 
+Findings = Sequence[tuple[Path, Finding]]
+
 
 @dataclass(frozen=True)
 class Verification:
-    findings: Sequence[tuple[Path, Finding]]
+    findings: Findings
+    # Counted apart, as they are on no leaderboard.
+    forks: Findings
     # Episodes of other tools, which do not replay. A summary counts as those that it speaks of.
     imported: int
     # Planned, and without a folder.
@@ -39,82 +41,66 @@ class Verification:
         return len(self.findings) + self.imported + self.missing
 
     def holds(self, least: Depth | None = None) -> bool:
-        """Whether every episode verified; with `least`, at that depth."""
-        sound = sum(least in (None, each.depth) for each in self._with(Status.VERIFIED))
-        return sound == self.total and not self.problems
+        """Whether every episode and every fork verified; with `least`, at that depth."""
+        verified = _with(Status.VERIFIED, [*self.findings, *self.forks])
+        sound = sum(least in (None, each.depth) for each in verified)
+        return sound == self.total + len(self.forks) and not self.problems
 
     def to_text(self) -> str:
-        failures = [
+        lines = [
             f"FAILED {folder}: {finding.reason}."
-            for folder, finding in self.findings
+            for folder, finding in (*self.findings, *self.forks)
             if finding.status is Status.FAILED
         ]
-        verified = len(self._with(Status.VERIFIED))
-        heading = f"Verified {verified:,} of {counted(self.total, 'episode')}."
-        return "\n".join(map(printable, [*failures, heading, *(f"  {n}" for n in self._notes())]))
-
-    def to_json(self) -> str:
-        statuses = Counter(finding.status for _, finding in self.findings)
-        depths = Counter(finding.depth for finding in self._with(Status.VERIFIED))
-        content = {
-            "total": self.total,
-            **{status.value: statuses[status] for status in Status},
-            "imported": self.imported,
-            "missing": self.missing,
-            "set_aside": self.set_aside,
-            "depths": {depth.value: depths[depth] for depth in Depth},
-            "episodes": [
-                {"folder": str(folder), **msgspec.to_builtins(finding)}
-                for folder, finding in self.findings
-            ],
-            "problems": self.problems,
-        }
-        return json.dumps(content, indent=2)
-
-    def _with(self, status: Status) -> list[Finding]:
-        return [finding for _, finding in self.findings if finding.status is status]
-
-    def _notes(self) -> Iterator[str]:
-        verified = self._with(Status.VERIFIED)
-        for depth, meaning in _DEPTHS.items():
-            if some := [each for each in verified if each.depth is depth]:
-                yield f'{len(some):,} at the depth "{depth}": {meaning}.'
-                yield from (f"  {count:,}: {reason}." for reason, count in _reasons(some))
-        for reason, count in _reasons(self._with(Status.NOT_CHECKED)):
-            yield f"{count:,} NOT CHECKED: {reason}."
+        if self.total or not self.forks:
+            lines += _account(self.findings, counted(self.total, "episode"))
         for count, what in (
             (self.imported, "NOT CHECKED: imported from another tool, whose records do not replay"),
-            (len(self._with(Status.FAILED)), "FAILED"),
-            (len(self._with(Status.UNFINISHED)), "unfinished, and sound as far as recorded"),
             (self.missing, "planned, and not there"),
-            (sum(each.has_other_prompts for each in verified), "had prompts that are not ours"),
             (self.set_aside, "more set aside by the runner, and neither scored nor checked"),
             (len(self.problems), "more could not be read"),
         ):
-            if count:
-                yield f"{count:,} {what}."
+            lines += [f"  {count:,} {what}."] if count else []
+        if self.forks:
+            lines += _account(self.forks, counted(len(self.forks), "fork"))
+        return "\n".join(map(printable, lines))
+
+    def to_json(self) -> str:
+        content = {
+            "total": self.total,
+            "imported": self.imported,
+            "missing": self.missing,
+            "set_aside": self.set_aside,
+            **_figures(self.findings),
+            "forks": {"total": len(self.forks), **_figures(self.forks)},
+            "problems": self.problems,
+        }
+        return json.dumps(content, indent=2)
 
 
 def verify_results(
     stored: Stored,
     orders: Orders,
+    deepest: Depth,
     workers: int,
-    on_progress: Callable[[int, int], None] = lambda done, total: None,
+    on_progress: Callable[[int, int], None],
 ) -> Verification:
-    """With no workers it replays in this process, where a crash or a hang does stop the rest."""
-    # Also with workers, so that a misspelt name is refused at once.
-    plugins = Plugins(orders.games, orders.strategies)
+    def check(folder: Path) -> tuple[Path, Finding]:
+        try:
+            return folder, crew.ask((str(folder), deepest))
+        except ReplayError as error:
+            hint = ". --hang-timeout gives it longer" if isinstance(error, HungError) else ""
+            return folder, Finding(Status.FAILED, reason=f"{error}{hint}")
+
     # Copies too: only one of them is scored, and nothing says that they are the same.
-    folders = [run.folder for run in stored.runs if run.imported is None]
-    findings: list[tuple[Path, Finding]] = []
-    here = (check_episode(folder, plugins, orders.deepest) for folder in folders)
-    with contextlib.redirect_stdout(sys.stderr):  # a game may print
-        checks = check_apart(folders, orders, workers) if workers else here
-        with contextlib.closing(checks):
-            on_progress(0, len(folders))
-            for folder, finding in zip(folders, checks, strict=True):
-                findings.append((folder, finding))
-                on_progress(len(findings), len(folders))
+    own = [run.folder for run in stored.runs if run.imported is None]
+    folders = [*own, *(run.folder for run in stored.forks)]
+    findings = []
+    with Crew(Checking, orders, workers) as crew:
+        on_progress(0, len(folders))
+        for finding in crew.map(check, folders):
+            findings.append(finding)
+            on_progress(len(findings), len(folders))
     imported, missing = 0, set[str]()
     for group in groups_of(stored):
         if group.origin is Origin.LONGPLAY:
@@ -122,7 +108,42 @@ def verify_results(
         else:
             summary = group.submission.summary if group.submission else None
             imported += max(len(group.runs), summary.overall.episodes if summary else 0)
-    return Verification(findings, imported, len(missing), len(stored.set_aside), stored.problems)
+    episodes, forks = findings[: len(own)], findings[len(own) :]
+    set_aside = len(stored.set_aside)
+    return Verification(episodes, forks, imported, len(missing), set_aside, stored.problems)
+
+
+def _account(findings: Findings, total: str) -> Iterator[str]:
+    verified = _with(Status.VERIFIED, findings)
+    yield f"Verified {len(verified):,} of {total}."
+    for depth, meaning in _DEPTHS.items():
+        if some := [each for each in verified if each.depth is depth]:
+            yield f'  {len(some):,} at the depth "{depth}": {meaning}.'
+            yield from (f"    {count:,}: {reason}." for reason, count in _reasons(some))
+    for reason, count in _reasons(_with(Status.NOT_CHECKED, findings)):
+        yield f"  {count:,} NOT CHECKED: {reason}."
+    for count, what in (
+        (len(_with(Status.FAILED, findings)), "FAILED"),
+        (len(_with(Status.UNFINISHED, findings)), "unfinished, and sound as far as recorded"),
+        (sum(each.has_other_prompts for each in verified), "had prompts that are not ours"),
+    ):
+        if count:
+            yield f"  {count:,} {what}."
+
+
+def _figures(findings: Findings) -> dict[str, Any]:
+    depths = Counter(finding.depth for finding in _with(Status.VERIFIED, findings))
+    return {
+        **{status.value: len(_with(status, findings)) for status in Status},
+        "depths": {depth.value: depths[depth] for depth in Depth},
+        "episodes": [
+            {"folder": str(folder), **msgspec.to_builtins(finding)} for folder, finding in findings
+        ],
+    }
+
+
+def _with(status: Status, findings: Findings) -> list[Finding]:
+    return [finding for _, finding in findings if finding.status is status]
 
 
 def _reasons(findings: Iterable[Finding]) -> list[tuple[str, int]]:

@@ -2,6 +2,7 @@
 import { forget, load } from "./data.js";
 import { comparePage } from "./pages/compare.js";
 import { episodePage } from "./pages/episode.js";
+import { forksPage } from "./pages/forks.js";
 import { leaderboardPage } from "./pages/leaderboard.js";
 import { livePage } from "./pages/live.js";
 import { brokenPage, noDataPage, noResultsPage } from "./pages/messages.js";
@@ -13,7 +14,7 @@ import { keepingFocus } from "./ui/dom.js";
 import { learnTitles } from "./ui/games.js";
 import { watch } from "./watch.js";
 
-const FORMAT = 1;
+const FORMAT = 2;
 // Each takes the route, the index and a signal that it has been left, and gives an element.
 const PAGES = new Map([
   ["", leaderboardPage],
@@ -22,6 +23,7 @@ const PAGES = new Map([
   ["compare", comparePage],
   ["episode", episodePage],
   ["side", sidePage],
+  ["forks", forksPage],
   ["live", livePage],
 ]);
 // These follow their episodes themselves, and must not lose the reader's place.
@@ -29,6 +31,10 @@ const SELF_UPDATING = ["episode", "side"];
 
 const main = document.querySelector("main");
 let shown = { place: null, leave: new AbortController() };
+
+function offerForks(index) {
+  document.getElementById("forks-link").hidden = !index?.has_forks;
+}
 
 async function build(route, signal) {
   let index;
@@ -38,10 +44,12 @@ async function build(route, signal) {
     return noDataPage(error);
   }
   try {
-    if (index.format > FORMAT)
-      throw new Error("The data was written by a newer Longplay than this page.");
+    if (index.format !== FORMAT)
+      throw new Error("The data was written by another version of Longplay than this page.");
     learnTitles(index);
-    if (!index.rows.length) return noResultsPage(index);
+    offerForks(index);
+    if (!index.rows.length && !index.has_forks) return noResultsPage(index);
+    if (!index.rows.length && !SELF_UPDATING.includes(route.page)) return await forksPage();
     if (!PAGES.has(route.page)) throw new Error("There is no such page.");
     return await PAGES.get(route.page)({ ...route, index, signal });
   } catch (error) {
@@ -72,7 +80,9 @@ async function show() {
 
 async function refresh() {
   forget((path) => !path.startsWith("episodes/"));
-  if (!SELF_UPDATING.includes(current().page)) await show();
+  if (SELF_UPDATING.includes(current().page))
+    offerForks(await load("index.json").catch(() => null));
+  else await show();
 }
 
 startTheme(document.getElementById("theme"));

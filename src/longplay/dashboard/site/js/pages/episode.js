@@ -3,21 +3,23 @@ import { load } from "../data.js";
 import { Player } from "../replay/player.js";
 import { openRecord } from "../replay/record.js";
 import { stepView } from "../replay/step.js";
-import { isPlaying, summary } from "../replay/summary.js";
+import { isPlaying, parentage, summary } from "../replay/summary.js";
 import { link } from "../routes.js";
 import { fill, h } from "../ui/dom.js";
 import * as format from "../ui/format.js";
 import { facts, heading } from "../ui/parts.js";
+import { forksTable } from "./forks.js";
 import { endingTag, levelOf, seedOf, taskOf } from "./plays.js";
 
 export async function episodePage({ parts: [key, step], index, signal }) {
   const record = await openRecord(key);
   const { outline } = record;
   const view = stepView(record);
-  const player = new Player({ records: [record], views: [view], path: `episode/${key}`, signal });
-  const [about, results] = [h(".stack"), h("div")];
+  const [about, forks, results] = [h(".stack"), h("div"), h("div")];
   const describe = () => {
-    fill(about, summary(record.outline, index));
+    fill(about, summary(record, index), parentage(record.outline));
+    const lines = record.outline.forks;
+    fill(forks, lines.length > 0 && forksTable(lines)).hidden = !lines.length;
     const details = Object.entries(record.outline.details).map(([name, value]) => [
       format.words(name),
       format.plain(value),
@@ -28,9 +30,16 @@ export async function episodePage({ parts: [key, step], index, signal }) {
         h("details.card.prompt", h("summary", "The game's own results"), facts(details)),
     );
   };
-  describe();
-  await player.start(step ? Number(step) : isPlaying(outline) ? outline.steps : 1);
-  if (index.live) player.follow(describe);
+  const path = `episode/${key}`;
+  const player = new Player({
+    records: [record],
+    views: [view],
+    path,
+    index,
+    signal,
+    onChange: describe,
+  });
+  await player.start(step ? Number(step) : isPlaying(outline) ? outline.steps : outline.fork?.step);
   const top = heading(
     taskOf(outline),
     null,
@@ -42,6 +51,7 @@ export async function episodePage({ parts: [key, step], index, signal }) {
     top,
     player.element,
     view.element,
+    forks,
     levelOf(outline) && sameSeed(outline, index),
     results,
   );

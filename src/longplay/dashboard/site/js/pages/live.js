@@ -17,7 +17,7 @@ export function livePage({ index, signal }) {
       about: "An episode whose run was killed stays here until it has been silent for 15 minutes.",
       columns: [
         ...levelColumns((play) => link(`episode/${play.key}`)),
-        textColumn("Model", (play) => names.get(play.row)),
+        textColumn("Model", (play) => names.get(play.row) ?? `${play.model} (fork)`),
         numberColumn(
           "Last move",
           (play) => play.silent_s,

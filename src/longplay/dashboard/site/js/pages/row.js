@@ -10,6 +10,7 @@ import * as format from "../ui/format.js";
 import { gameTitle } from "../ui/games.js";
 import { card, facts, figures, heading, notice, shares } from "../ui/parts.js";
 import { tableCard, textColumn } from "../ui/table.js";
+import { failures } from "./failures.js";
 import { playsTable } from "./plays.js";
 
 export async function rowPage({ parts, query, index, signal }) {
@@ -32,6 +33,7 @@ export async function rowPage({ parts, query, index, signal }) {
         progressChart({ index, games, rows: [row], wanted: query.curve, signal }),
       ),
     scores(row, games),
+    index.has_marks && row.plays.some((play) => play.ending) && failures(row, signal),
     h(".columns", { style: "--least: 17rem" }, conduct(row)),
     h(".columns", use(row), strategy(row)),
     row.plays.length

@@ -6,28 +6,33 @@ import { summary } from "../replay/summary.js";
 import { link } from "../routes.js";
 import { fill, h } from "../ui/dom.js";
 import * as format from "../ui/format.js";
-import { heading, notice, tag } from "../ui/parts.js";
+import { heading, notice } from "../ui/parts.js";
 import { levelOf, seedOf, taskOf } from "./plays.js";
 
 export async function sidePage({ parts: [a, b, step], index, signal }) {
   const records = await Promise.all([a, b].map(openRecord));
   const [first, second] = records.map((record) => record.outline);
+  const fork = second.fork?.parent === first.key ? second.fork : null;
   const parting = await partingOf(records);
   const views = records.map(stepView);
-  const player = new Player({ records, views, path: `side/${a}/${b}`, parting, signal });
   const abouts = records.map(() => h(".stack"));
-  const describe = () => {
-    for (const [at, record] of records.entries())
-      fill(abouts[at], summary(record.outline, index, tag("AB"[at], "good")));
+  const onChange = () => {
+    for (const [at, record] of records.entries()) {
+      const alone = { href: link(`episode/${record.outline.key}`), title: "Open it alone" };
+      fill(abouts[at], summary(record, index, h("a.tag.good", alone, "AB"[at])));
+    }
   };
-  describe();
-  await player.start(step ? Number(step) : parting);
-  if (index.live) player.follow(describe);
+  const path = `side/${a}/${b}`;
+  const player = new Player({ records, views, path, parting, index, signal, onChange });
+  await player.start(step ? Number(step) : (fork?.step ?? parting));
   const about = [
+    fork && `B is a fork of A from step ${format.whole(fork.step)}. `,
     parting
       ? `They part at step ${format.whole(parting)}. `
       : `They make the same moves for ${format.counted(Math.min(first.steps, second.steps), "step")}. `,
-    first.row !== second.row &&
+    first.row &&
+      second.row &&
+      first.row !== second.row &&
       h("a", { href: link("compare", { a: first.row, b: second.row }) }, "Compare the two rows"),
   ];
   return h(

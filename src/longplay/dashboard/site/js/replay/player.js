@@ -1,8 +1,9 @@
 // Moves through one episode, or two together: the buttons, the keys, the search and the address.
 import { link } from "../routes.js";
-import { h } from "../ui/dom.js";
+import { fill, h } from "../ui/dom.js";
 import * as format from "../ui/format.js";
-import { eachSecond } from "../watch.js";
+import { eachSecond, status } from "../watch.js";
+import { mistakesIn, strip } from "./strip.js";
 import { timeline } from "./timeline.js";
 
 const SPEEDS = [1, 2, 5, 20];
@@ -15,9 +16,10 @@ export class Player {
   #searching = null;
   #isShowing = false;
 
-  // `views` show the `records`. `path` is the address, without the step.
-  constructor({ records, views, path, parting, signal }) {
-    Object.assign(this, { records, views, path, parting, signal });
+  // `views` show the `records`. `path` is the address, without the step. `onChange` is called
+  // when more is known of an episode.
+  constructor({ records, views, path, parting, index, signal, onChange }) {
+    Object.assign(this, { records, views, path, parting, index, signal, onChange });
     this.timeline = timeline((step) => this.go(step));
     this.element = this.#controls();
     this.#drawTimeline();
@@ -31,6 +33,8 @@ export class Player {
   async start(step) {
     this.#place(step);
     await this.#show();
+    this.#fetchMarks();
+    if (this.index.live) this.#follow();
   }
 
   go(step) {
@@ -46,14 +50,28 @@ export class Player {
     return this.#show();
   }
 
-  // Follows unfinished episodes, and stays at their end if the reader is there.
-  follow(onChange) {
+  #fetchMarks() {
+    const changed = () => {
+      this.#drawTimeline();
+      this.onChange();
+      for (const view of this.views) view.showMark();
+    };
+    if (this.index.has_marks)
+      for (const record of this.records) record.fetchMarks(this.signal).then(changed);
+    changed();
+  }
+
+  // Follows unfinished episodes, and stays at their end if the reader is there. A finished one
+  // may gain a fork whenever the results change.
+  #follow() {
+    let { revision } = status;
     eachSecond(this.signal, async () => {
-      const open = this.records.filter((record) => record.outline.unfinished);
+      const isNew = revision !== status.revision;
+      revision = status.revision;
+      const open = this.records.filter((record) => isNew || record.outline.unfinished);
       const length = this.length;
       if (!(await Promise.all(open.map((record) => record.refresh()))).includes(true)) return;
-      this.#drawTimeline();
-      onChange();
+      this.#fetchMarks();
       if (this.#step === length) await this.go(this.length);
       else this.timeline.moveTo(this.#step);
     });
@@ -90,9 +108,17 @@ export class Player {
     }
   }
 
-  #nextMistake() {
-    const all = this.records.flatMap((record) => record.outline.mistakes).sort((a, b) => a - b);
-    if (all.length) this.go(all.find((step) => step > this.#step) ?? all[0]);
+  get #mistakes() {
+    return this.records.flatMap(mistakesIn);
+  }
+
+  get #decisiveMoves() {
+    return this.records.flatMap((record) => record.marks?.decisive?.step ?? []);
+  }
+
+  #goToNext(steps) {
+    steps.sort((a, b) => a - b);
+    if (steps.length) this.go(steps.find((step) => step > this.#step) ?? steps[0]);
   }
 
   async #search() {
@@ -126,7 +152,8 @@ export class Player {
       Home: () => this.go(1),
       End: () => this.go(this.length),
       " ": () => this.#playOrPause(),
-      m: () => this.#nextMistake(),
+      m: () => this.#goToNext(this.#mistakes),
+      d: () => this.#goToNext(this.#decisiveMoves),
       g: () => this.number.select(),
       "/": () => this.query.select(),
     }[event.key];
@@ -138,12 +165,23 @@ export class Player {
   #drawTimeline() {
     const outlines = this.records.map((record) => record.outline);
     const top = this.timeline.draw(outlines, this.parting);
-    const mistakes = outlines.reduce((sum, outline) => sum + outline.mistakes.length, 0);
+    const refused = outlines.reduce((sum, outline) => sum + outline.refused.length, 0);
+    const strips = this.records.map((record, at) =>
+      strip(record, this.length, outlines.length > 1 && "AB"[at]),
+    );
+    const entries = new Map(strips.flatMap((each) => [...each.legend]));
     this.total.textContent = `of ${format.whole(Math.max(...outlines.map((outline) => outline.steps)))}`;
-    this.mistakeButton.disabled = !mistakes;
-    this.legend.textContent = format.joined(
-      `Score from 0 to ${top}${outlines.length > 1 ? ", A solid and B dashed" : ""}`,
-      mistakes ? `${format.counted(mistakes, "mistake")} marked below it` : "no mistakes",
+    this.mistakeButton.disabled = !this.#mistakes.length;
+    this.decisiveButton.disabled = !this.#decisiveMoves.length;
+    fill(
+      this.strips,
+      strips.map((each) => each.element),
+    );
+    fill(
+      this.legend,
+      h("span", `Score from 0 to ${top}${outlines.length > 1 ? ", A solid and B dashed" : ""}`),
+      refused > 0 && h("span", h("span.swatch", h("i.tick")), `${format.whole(refused)} refused`),
+      [...entries].map(([text, sign]) => h("span", sign, text)),
     );
   }
 
@@ -155,7 +193,11 @@ export class Player {
       { type: "button", onclick: () => this.#playOrPause() },
       "Play",
     );
-    this.mistakeButton = button("Next mistake", null, () => this.#nextMistake());
+    this.mistakeButton = button("Next mistake", null, () => this.#goToNext(this.#mistakes));
+    this.decisiveButton = button("Decisive move", "Jump to the decisive move", () =>
+      this.#goToNext(this.#decisiveMoves),
+    );
+    this.strips = h(".strips");
     this.number = h("input", {
       type: "number",
       min: 1,
@@ -172,7 +214,7 @@ export class Player {
       placeholder: "Search the episode",
       "aria-label": "Search the episode",
     });
-    [this.total, this.legend, this.message] = [h("span.soft"), h("span"), h("output")];
+    [this.total, this.legend, this.message] = [h("span.soft"), h("span.entries"), h("output")];
     const onsubmit = (event) => {
       event.preventDefault();
       this.#search();
@@ -190,15 +232,16 @@ export class Player {
         button("End", "Last step", () => this.go(this.length)),
         this.speed,
         this.mistakeButton,
+        this.index.has_marks && this.decisiveButton,
         this.parting && button("Where they part", null, () => this.go(this.parting)),
         h("form.tools", { onsubmit }, this.query, h("button", "Find next")),
       ),
-      this.timeline.element,
+      h("div", this.timeline.element, this.strips),
       h(
         ".legend",
         this.legend,
         this.message,
-        h("span.keys", "← → step · Space play · M mistake · G go to · / search"),
+        h("span.keys", "← → step · Space play · M mistake · D decisive · G go to · / search"),
       ),
     );
   }

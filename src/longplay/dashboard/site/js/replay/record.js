@@ -1,25 +1,48 @@
 // One episode's data. Only the chunks that are asked for are fetched. Steps count from 1.
 import { checked, fetchFresh, forget, load, urlOf } from "../data.js";
+import { whenJudged } from "../ui/marks.js";
 
 export async function openRecord(key) {
   return new EpisodeRecord(key, await fetchFresh(`episodes/${checked(key)}/episode.json`));
 }
 
 class EpisodeRecord {
+  // Null until they have come. `judging` says meanwhile why they have not.
+  marks = null;
+  judging = "";
+  #isFetching = false;
+
   constructor(key, outline) {
     this.folder = `episodes/${key}/`;
     this.outline = outline;
     forget((path) => path.startsWith(this.folder));
   }
 
-  // Fetches the outline again, and tells whether the episode has moved on.
+  // Fetches the outline again, and tells whether the episode has moved on or has been forked.
   async refresh() {
     const before = this.outline;
     const now = await fetchFresh(`${this.folder}episode.json`).catch(() => before);
-    if (["steps", "ending", "unfinished"].every((name) => now[name] === before[name])) return false;
+    if (JSON.stringify(now) === JSON.stringify(before)) return false;
     this.outline = now;
     forget((path) => path.startsWith(this.folder));
     return true;
+  }
+
+  // Only a finished episode is judged.
+  async fetchMarks(signal) {
+    if (this.marks || this.#isFetching) return;
+    if (this.outline.unfinished) {
+      this.judging = "Moves are judged once the episode has finished.";
+      return;
+    }
+    [this.#isFetching, this.judging] = [true, "Judging the moves…"];
+    try {
+      this.marks = await whenJudged(`${this.folder}marks.json`, signal);
+      this.judging = "";
+    } catch (error) {
+      this.judging = error.message;
+    }
+    this.#isFetching = false;
   }
 
   async #chunk(kind, number) {

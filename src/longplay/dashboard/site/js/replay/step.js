@@ -1,6 +1,7 @@
 // One step: what the model saw, what it thought and did, and what the game answered.
 import { fill, h } from "../ui/dom.js";
 import * as format from "../ui/format.js";
+import { markTag, sentence } from "../ui/marks.js";
 import { card, quietButton, tag } from "../ui/parts.js";
 import { marked, part, positionText, promptParts, replyParts } from "./texts.js";
 
@@ -9,6 +10,7 @@ export function stepView(record) {
   const screen = h("a.screen", { target: "_blank", title: "Open it at full size" }, image);
   const [seen, said, answer] = [h(".part"), h(".part"), h(".part")];
   const [move, prompt] = [h("section.card.part.move"), h("div")];
+  const [judged, forking] = [h(".judged"), h(".forking")];
   const pictureNote = h("p.notes");
   const details = h(
     "details.card.prompt",
@@ -27,7 +29,7 @@ export function stepView(record) {
     thinking,
     details,
   );
-  const view = { element, show, pictureLoaded: null };
+  const view = { element, show, showMark, pictureLoaded: null };
   let now = { number: 0, step: {}, found: "", after: 0 };
 
   function showPosition(after) {
@@ -63,6 +65,10 @@ export function stepView(record) {
     );
   }
 
+  function showMark() {
+    fill(judged, markParts(record, now.number));
+  }
+
   // Replies and prompts may take longer than the step, and do not hold it up.
   async function fillLater(target, content) {
     const asked = now;
@@ -96,7 +102,9 @@ export function stepView(record) {
         ),
       );
     else {
-      fill(move, moveParts(number, step, found));
+      fill(move, moveParts(record.outline, number, step, found), judged, forking);
+      fill(forking, forkParts(record.outline, number));
+      showMark();
       fill(answer, answerParts(step, found));
       fillLater(said, async () => replyParts(step, await record.replies(number), found));
     }
@@ -105,7 +113,7 @@ export function stepView(record) {
   return view;
 }
 
-function moveParts(number, step, found) {
+function moveParts({ fork }, number, step, found) {
   const verdict =
     step.accepted == null
       ? tag("not known if accepted")
@@ -118,9 +126,46 @@ function moveParts(number, step, found) {
     h(
       ".tools",
       verdict,
+      fork && number < fork.step && tag("the parent's move"),
+      fork && number >= fork.step && step.given && tag("forced"),
       step.progress != null && tag(`score ${format.score(100 * step.progress)}`),
       Boolean(step.reward) && tag(`reward ${Number(step.reward.toPrecision(3))}`),
     ),
+  ];
+}
+
+function markParts({ marks, judging }, number) {
+  const mark = marks?.steps[number - 1];
+  if (!mark) return judging && h("small", { role: "status" }, judging);
+  const decisive = marks.decisive?.step === number && marks.decisive;
+  const { why, better } = decisive || mark;
+  return [
+    h(
+      ".tools",
+      decisive && tag(decisive.proven ? "decisive" : "decisive?", "grave"),
+      markTag(mark.quality ?? "unknown"),
+      markTag(mark.habit),
+    ),
+    why && h("p", sentence(why)),
+    better && h("p", "Better: ", h("code", better)),
+    marks.not_judged && h("small", `Not judged by the game: ${marks.not_judged}.`),
+  ];
+}
+
+function forkParts({ fork_command: start }, number) {
+  if (!start) return null;
+  const command = h("code", `${start} --at ${number}`);
+  async function copy({ target }) {
+    // Selected too, for a browser that does not let a page copy.
+    getSelection().selectAllChildren(command);
+    await navigator.clipboard?.writeText(command.textContent).then(
+      () => fill(target, "Copied"),
+      () => {},
+    );
+  }
+  return [
+    command,
+    quietButton("Copy", copy, { title: "Copy the command that plays anew from this step" }),
   ];
 }
 

@@ -1,5 +1,7 @@
 // Whose episode it is, and how it went.
+import { forkLink } from "../pages/forks.js";
 import { endingTag } from "../pages/plays.js";
+import { link } from "../routes.js";
 import { h } from "../ui/dom.js";
 import * as format from "../ui/format.js";
 import { notice, rowLink, tag } from "../ui/parts.js";
@@ -10,14 +12,19 @@ export const isPlaying = (outline) =>
   !outline.stopped &&
   status.playing.some((play) => play.key === outline.key);
 
-export function summary(outline, index, ...before) {
+export function summary({ outline, marks }, index, ...before) {
+  const { fork } = outline;
   const row = index.rows.find((each) => each.key === outline.row);
   return [
     h(
       ".tools",
       before,
       row && [h("strong", rowLink(row)), tag(row.strategy)],
+      fork && [h("strong", fork.model), tag(fork.strategy), tag("fork")],
       isPlaying(outline) ? h("span.tag.warn.playing", "being played") : endingTag(outline),
+      marks &&
+        ![outline.ending, "won"].includes(marks.cause) &&
+        tag(`cause: ${format.words(marks.cause)}`, "warn"),
       outline.score != null && tag(`score ${format.score(outline.score)}`),
       outline.total_cost > 0 &&
         tag(
@@ -33,4 +40,21 @@ export function summary(outline, index, ...before) {
         `The record is damaged, so only the steps before the damage are shown. ${outline.damage}`,
       ),
   ];
+}
+
+export function parentage({ fork }) {
+  if (!fork) return null;
+  const name = h("code", fork.parent_name);
+  return h(
+    "p",
+    `A fork from step ${format.whole(fork.step)} of `,
+    fork.parent
+      ? [
+          h("a", { href: link(`episode/${fork.parent}/${fork.step}`) }, name),
+          ". ",
+          h("a", { href: forkLink(fork) }, "Open it beside its parent"),
+        ]
+      : [name, ", which is not among these results"],
+    ". Its cost is that of its new steps.",
+  );
 }

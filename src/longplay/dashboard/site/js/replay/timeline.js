@@ -1,8 +1,8 @@
-// Progress over the steps, with the mistakes marked. It is also the slider.
+// Progress over the steps, with a tick at each refused move. It is also the slider.
 import { fill, h } from "../ui/dom.js";
 
 const WIDTH = 1000;
-// Progress is drawn between these heights, of 100. Mistakes are below it.
+// Progress is drawn between these heights, of 100. The ticks are below it.
 const [TOP, FOOT] = [10, 76];
 
 function shape(tag, attributes) {
@@ -55,8 +55,8 @@ export function timeline(onScrub) {
       shape("path", { class: "gain", d: first }),
       second && shape("path", { class: "other", d: second }),
       ticks(
-        "mistakes",
-        outlines.flatMap((outline) => outline.mistakes),
+        "refused",
+        outlines.flatMap((outline) => outline.refused),
         FOOT + 8,
       ),
       parting && ticks("parting", [parting], 0),

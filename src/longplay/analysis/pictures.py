@@ -1,0 +1,80 @@
+"""Draws the positions of an episode that has no screenshots, by replaying its actions."""
+
+import itertools
+from collections.abc import Callable, Generator
+from pathlib import Path
+
+from longplay.analysis.processes import Crew, Job, Orders, ReplayError
+from longplay.core.game import Game
+from longplay.records.json_files import DivergedError
+from longplay.records.results import Run
+from longplay.runner.replay import Position, frame_of, replay_actions
+from longplay.runner.revival import Plugins, UnavailableError
+
+# Going back means replaying from the start, so this many are drawn on the way to the one asked for.
+_LOOK_BACK = 8
+_MOST_REPLAYS = 4
+_MOST_PICTURES = 512
+
+# A run folder, and the number of steps played.
+Place = tuple[str, int]
+
+
+class Drawing(Job[Place, bytes | None]):
+    """Keeps a few replays paused where they were last needed, so that stepping on is cheap."""
+
+    Question, Answer = Place, bytes | None
+
+    def __init__(self, plugins: Plugins, beat: Callable[[], None]) -> None:
+        super().__init__(plugins, beat)
+        self._paused: dict[str, Generator[Position, None, None]] = {}
+        self._pictures: dict[Place, bytes | None] = {}
+
+    def answer(self, question: Place) -> bytes | None:
+        folder, wanted = question
+        if question not in self._pictures and (paused := self._paused.pop(folder, None)):
+            self._advance(folder, paused, wanted)
+        # A paused one may be past the position, or at the end of a record that has grown since.
+        if question not in self._pictures:
+            self._advance(folder, replay_actions(Path(folder), self.plugins), wanted)
+        if question not in self._pictures:
+            raise DivergedError(f"the record ends before step {wanted}")
+        png, excess = self._pictures[question], max(0, len(self._pictures) - _MOST_PICTURES)
+        for old in list(itertools.islice(self._pictures, excess)):
+            del self._pictures[old]
+        return png
+
+    def _advance(self, folder: str, replay: Generator[Position, None, None], wanted: int) -> None:
+        for number, game, _, _ in replay:
+            self.beat()
+            if number > wanted:
+                break
+            if number >= wanted - _LOOK_BACK and (folder, number) not in self._pictures:
+                frame = frame_of(game)
+                self._pictures[folder, number] = frame.png if frame else None
+            if number == wanted:
+                self._paused[folder] = replay
+                if len(self._paused) > _MOST_REPLAYS:
+                    self._paused.pop(next(iter(self._paused))).close()
+                return
+        replay.close()
+
+
+class Painter(Crew[Place, bytes | None]):
+    def __init__(self, orders: Orders) -> None:
+        super().__init__(Drawing, orders, workers=1)
+
+    def check(self, run: Run) -> None:
+        """Raises ReplayError if it can be told without playing that there will be no pictures."""
+        if run.imported is not None:
+            raise ReplayError("another tool played this episode", is_unavailable=True)
+        try:
+            cls = self.plugins.game(run.config).cls
+        except UnavailableError as error:
+            raise ReplayError(str(error), is_unavailable=True) from None
+        if cls.render is Game.render:
+            raise ReplayError(f"{cls.name} has no pictures", is_unavailable=True)
+
+    def picture(self, run: Run, position: int) -> bytes | None:
+        """A PNG of what that many steps led to, if the game has one. Raises ReplayError."""
+        return self.ask((str(run.folder), position))

@@ -1,0 +1,240 @@
+"""Replays in child processes, so that an episode which crashes or hangs costs only its own."""
+
+import concurrent.futures
+import contextlib
+import faulthandler
+import json
+import os
+import pkgutil
+import queue
+import signal
+import subprocess
+import sys
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+import msgspec
+
+from longplay.core.errors import InputError
+from longplay.core.figures import duration
+from longplay.core.printable import printable
+from longplay.records.json_files import DamagedError, DivergedError
+from longplay.runner.channels.scratch import Scratch
+from longplay.runner.revival import Plugins, UnavailableError
+
+Q = TypeVar("Q")
+A = TypeVar("A")
+T = TypeVar("T")
+R = TypeVar("R")
+
+_MAIN = "from longplay.analysis.processes import serve; serve()"
+_LAST_WORDS = "last-words"
+_BEAT_S = 0.1
+_MOST_CHARACTERS = 600
+
+
+class Orders(msgspec.Struct, frozen=True):
+    """As the user gave them."""
+
+    games: Sequence[str] = ()
+    strategies: Sequence[str] = ()
+    # For one step. The first may have to generate its level.
+    hang_s: float = 300.0
+
+
+class ReplayError(Exception):
+    """The message says why, without a full stop."""
+
+    def __init__(self, message: str, is_unavailable: bool = False) -> None:
+        super().__init__(printable(message, _MOST_CHARACTERS).rstrip("."))
+        # This machine lacks something, which says nothing against the record.
+        self.is_unavailable = is_unavailable
+
+
+class HungError(ReplayError):
+    """One step took longer than the orders allow."""
+
+
+class Job(ABC, Generic[Q, A]):
+    """What a child does. Questions and answers travel as JSON of the two types named here."""
+
+    Question: ClassVar[Any]
+    Answer: ClassVar[Any]
+
+    def __init__(self, plugins: Plugins, beat: Callable[[], None]) -> None:
+        self.plugins = plugins
+        # Call it at each step, to show that nothing hangs.
+        self.beat = beat
+
+    @abstractmethod
+    def answer(self, question: Q) -> A:
+        """Whatever it raises reaches the asker as a ReplayError."""
+
+
+class Crew(Generic[Q, A]):
+    """With no workers the job is done in this process, where a crash or a hang stops the rest."""
+
+    def __init__(self, job: type[Job[Q, A]], orders: Orders, workers: int) -> None:
+        # Also with workers, so that a misspelt name is refused at once.
+        self.plugins = Plugins(orders.games, orders.strategies)
+        self._here = job(self.plugins, lambda: None)
+        self._children = [_Child(job, orders) for _ in range(workers)]
+        self._threads = concurrent.futures.ThreadPoolExecutor(max(1, workers))
+        # The last to be used comes first, so that no child is started without need.
+        self._idle: queue.LifoQueue[_Child] = queue.LifoQueue()
+        for child in self._children:
+            self._idle.put(child)
+
+    def ask(self, question: Q) -> A:
+        """From any thread. Raises ReplayError."""
+        if not self._children:
+            with contextlib.redirect_stdout(sys.stderr), _explained():  # a game may print
+                return self._here.answer(question)
+        child = self._idle.get()
+        try:
+            answer: A = msgspec.convert(child.ask(question), self._here.Answer)
+            return answer
+        finally:
+            self._idle.put(child)
+
+    def map(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+        """For work that asks: as many at once as there are workers, and the results in order."""
+        return self._threads.map(work, items) if self._children else map(work, items)
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        for child in self._children:
+            child.dismiss()
+        self._threads.shutdown()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+@contextlib.contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except (UnavailableError, DivergedError, DamagedError, InputError) as error:
+        raise ReplayError(str(error), isinstance(error, UnavailableError)) from None
+    except (Exception, SystemExit) as error:  # a game can raise anything
+        raise ReplayError(f"the replay failed with {type(error).__name__}: {error}") from None
+
+
+class _Child:
+    """Started when it is needed, and again after it is lost."""
+
+    def __init__(self, job: type[Job[Any, Any]], orders: Orders) -> None:
+        self._job, self._orders = job, orders
+        self._process: subprocess.Popen[bytes] | None = None
+        self._is_dismissed = False
+        self._busy = threading.Lock()
+
+    def ask(self, question: Any) -> Any:
+        with self._busy:
+            if self._is_dismissed:
+                raise ReplayError("the replay was stopped")
+            process = self._process or self._start()
+            assert process.stdin is not None
+            assert process.stdout is not None
+            # If it was dismissed as it started, there was no process to end yet.
+            if not self._is_dismissed:
+                with contextlib.suppress(OSError):
+                    os.write(process.stdin.fileno(), _line(question))
+                if (line := process.stdout.readline()).endswith(b"\n"):
+                    answer, fault = json.loads(line)
+                    if fault:
+                        raise ReplayError(*fault)
+                    return answer
+            raise self._end(process)
+
+    def dismiss(self) -> None:
+        """From any thread."""
+        self._is_dismissed = True
+        if (process := self._process) and process.returncode is None:
+            _kill(process)
+        with self._busy:
+            if self._process:
+                self._end(self._process)
+
+    def _end(self, process: subprocess.Popen[bytes]) -> ReplayError:
+        """Says what became of it."""
+        self._process = None
+        with process:
+            _kill(process)
+        words = self._scratch.path / _LAST_WORDS
+        has_hung = words.is_file() and words.read_bytes().startswith(b"Timeout")
+        self._scratch.remove()
+        if has_hung:
+            return HungError(f"the replay hung for {duration(self._orders.hang_s)}")
+        if (status := process.returncode) < 0:
+            return ReplayError(f"the replay died of signal {-status} ({signal.strsignal(-status)})")
+        return ReplayError(f"the replay exited with status {status}")
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        self._scratch = Scratch()
+        scratch, job = str(self._scratch.path), f"{self._job.__module__}:{self._job.__name__}"
+        search_path = os.pathsep.join(map(os.path.abspath, sys.path))
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-c", _MAIN, scratch, job, _line(self._orders).decode()],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={"OPENBLAS_NUM_THREADS": "1", **os.environ}
+            | {"TMPDIR": scratch, "PYTHONPATH": search_path},
+            # Ctrl-C is for the parent, and what a game starts can be ended with this group.
+            start_new_session=True,
+        )
+        return self._process
+
+
+def _kill(process: subprocess.Popen[bytes]) -> None:
+    with contextlib.suppress(OSError):
+        if hasattr(os, "killpg"):
+            os.killpg(process.pid, signal.SIGKILL)
+        else:
+            process.kill()
+
+
+def _line(value: Any) -> bytes:
+    # Python's JSON, unlike msgspec's, carries infinity and any file's name.
+    return f"{json.dumps(msgspec.to_builtins(value))}\n".encode()
+
+
+def serve() -> None:
+    """The child: a question on each line in, and its answer or its fault on each line out."""
+    scratch, job_name, given = sys.argv[1:]
+    orders = msgspec.convert(json.loads(given), Orders)
+    questions, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # Whatever a game prints or reads must not touch the lines.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    last_beat = -_BEAT_S
+
+    def beat() -> None:
+        nonlocal last_beat
+        if time.monotonic() >= last_beat + _BEAT_S:
+            last_beat = time.monotonic()
+            # This timer needs no interpreter lock, so it ends even a hang in native code.
+            faulthandler.dump_traceback_later(orders.hang_s + _BEAT_S, file=words, exit=True)
+
+    job = pkgutil.resolve_name(job_name)(Plugins(orders.games, orders.strategies), beat)
+    with Path(scratch, _LAST_WORDS).open("w") as words, contextlib.suppress(BrokenPipeError):
+        for line in questions:
+            beat()
+            try:
+                with _explained():
+                    question = msgspec.convert(json.loads(line), job.Question)
+                    reply = _line([job.answer(question), None])
+            except ReplayError as error:
+                reply = _line([None, [str(error), error.is_unavailable]])
+            faulthandler.cancel_dump_traceback_later()
+            last_beat = -_BEAT_S
+            answers.write(reply)
+            answers.flush()
