@@ -93,6 +93,8 @@ def extra_costs(run, rebuilt):
         (1, {}, 0),
         (10, {}, 9),
         (24, {}, 23),
+        (24, {"won": True, "ante_reached": 9}, 24),
+        (25, {"won": True, "ante_reached": 8}, 24),
         (37, {"won": True}, 24),
         (10, {"ante_reached": 3}, 6),
     ],
@@ -100,6 +102,18 @@ def extra_costs(run, rebuilt):
 def test_progress_is_the_position_of_the_last_blind_beaten(final_round, more, blinds, here):
     (row,) = longplay.report(balatrollm_run("r", final_round, **more)).rows
     assert (row.score, row.final_round) == (pytest.approx(100 * blinds / 24), final_round)
+
+
+@pytest.mark.parametrize("has_stats", [True, False])
+@pytest.mark.parametrize("final_round", [24, 27])
+def test_losing_to_the_last_boss_is_no_win_though_the_game_says_won(final_round, has_stats, here):
+    folder = balatrollm_run("r", final_round, won=True, ante_reached=8)
+    state = {"state": 4, "game": {"round": final_round, "round_resets": {"ante": 8}, "won": True}}
+    write(folder / "gamestates.jsonl", [{"function": {}, "game_state_after": state}])
+    if not has_stats:
+        (folder / "stats.json").unlink()
+    (run,) = read_results([folder]).runs
+    assert (run.stats.progress, run.stats.won, run.stats.finish_reason) == (23 / 24, False, "lost")
 
 
 def test_a_run_that_stopped_in_the_shop_had_beaten_its_round(here):

@@ -45,6 +45,7 @@ def read_results(places: Iterable[Path], *, scan_replies: bool = True) -> Stored
     stored.runs.extend(balatrobench.not_among(search.listed, stored.runs))
     stored.forks.extend(run for run in stored.runs if run.config.fork)
     stored.runs[:] = [run for run in stored.runs if not run.config.fork]
+    balrog.drop_copies(stored)
     for file in sorted(search.plan_files, key=lambda file: file.lstat().st_mtime):
         try:
             setups = [each for each in read_json(file, SavedPlan).setups if not each.fork]

@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 from longplay.core.chat import dig
 
-BLINDS = 24
+_ANTES = 8
+_BLINDS = 3 * _ANTES
 
 _GAME_OVER = (4, "GAME_OVER")
 # Between blinds, by the old protocol's number and the current one's name.
@@ -14,9 +15,15 @@ _AFTER_A_BLIND = (5, 7, 8, "SHOP", "BLIND_SELECT", "ROUND_EVAL", "SMODS_BOOSTER_
 class Standing(NamedTuple):
     ante: int
     round: int
-    won: bool
+    has_win_flag: bool = False
     is_over: bool = False
     round_is_beaten: bool = False
+
+    @property
+    def won(self) -> bool:
+        """The game raises its flag on losing to the last boss too. Beating it raises the ante."""
+        lost_to_last_boss = self.is_over and self.ante == _ANTES and self.round % 3 == 0
+        return self.has_win_flag and not lost_to_last_boss
 
     @property
     def progress(self) -> float:
@@ -26,7 +33,7 @@ class Standing(NamedTuple):
         beaten = max(0, self.round - (not self.round_is_beaten))
         # A voucher can set the ante back, and then rounds outnumber positions.
         position = min(beaten, 3 * (self.ante - 1) + beaten % 3)
-        return max(0, min(position, BLINDS - 1)) / BLINDS
+        return max(0, min(position, _BLINDS - 1)) / _BLINDS
 
 
 def standing_in(state: Any) -> Standing | None:

@@ -169,7 +169,7 @@ def _recovered(run: Run) -> Run:
     (tally, has_failed), standing = _tally(run.folder), _last_standing(run)
     calls, bad_in_a_row = _calls(run)
     if standing is None and not calls.successful and run.origin is Origin.BALATROLLM_V1:
-        standing = Standing(ante=1, round=1, won=False)  # no move was made in the first blind
+        standing = Standing(ante=1, round=1)  # no move was made in the first blind
     if standing is None:
         return run
     if standing.won or standing.is_over:

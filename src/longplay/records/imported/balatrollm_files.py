@@ -177,11 +177,12 @@ def _stats(old: _OldStats, seed: str) -> Stats:
     reason = "lost" if old.completed else _FINISH_REASONS.get(old.finish_reason or "", ABORTED)
     nothing: dict[str, Amount | None] = dict.fromkeys(MEASURES)
     total = nothing | old.total
+    standing = Standing(old.ante_reached, old.final_round, old.won, old.completed)
     return Stats(
-        progress=Standing(old.ante_reached, old.final_round, old.won).progress,
+        progress=standing.progress,
         steps=old.calls.total,
-        finish_reason="won" if old.won else reason,
-        won=old.won,
+        finish_reason="won" if standing.won else reason,
+        won=standing.won,
         completed=old.completed,
         seed=old.seed or seed,
         episode_return=0.0,

@@ -186,8 +186,32 @@ def _as_submission(
     return stored
 
 
-def _fingerprint(stats: Stats) -> list[Any]:
-    return [stats.seed, stats.progress, stats.steps, stats.total["input_tokens"]]
+def _fingerprint(stats: Stats) -> tuple[Any, ...]:
+    return stats.seed, stats.progress, stats.steps, stats.total.get("input_tokens")
+
+
+def drop_copies(stored: Stored) -> None:
+    """`eval` and `export` write result folders from run folders, which may have been read too."""
+    if not stored.submissions:
+        return
+    originals: Counter[tuple[Any, ...]] = Counter()
+    listed: dict[Submission, Counter[tuple[Any, ...]]] = defaultdict(Counter)
+    for run in stored.runs:
+        result = run.config.game, run.config.task, run.stats and _fingerprint(run.stats)
+        if run.imported and run.imported.submission:
+            listed[run.imported.submission][run.imported.settings.get("model_id"), result] += 1
+        elif run.stats:
+            # The files of an agent that asks no model name none.
+            originals.update([(run.config.model.partition("/")[2], result), (None, result)])
+    copies = {
+        submission
+        for submission, episodes in listed.items()
+        if all(originals[episode] >= count for episode, count in episodes.items())
+    }
+    stored.submissions[:] = [each for each in stored.submissions if each not in copies]
+    stored.runs[:] = [
+        r for r in stored.runs if not (r.imported and r.imported.submission in copies)
+    ]
 
 
 def _summary(file: SummaryFile) -> Summary:
