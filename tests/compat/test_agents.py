@@ -49,6 +49,12 @@ class Painter(BaseAgent):
         return response._replace(completion=None)
 
 
+class Strict(BaseAgent):
+    def act(self, obs, prev_action=None):
+        response = self.client.generate([Message("user", f"After {prev_action!r}")])
+        return response._replace(completion=response.completion.partition("ACTION: ")[2] or None)
+
+
 class Needy(Thinker):
     def __init__(self, client_factory, prompt_builder, config):
         super().__init__(client_factory, prompt_builder)
@@ -123,6 +129,19 @@ def test_every_call_is_recorded_costed_and_replayed_on_a_worker(program, server)
 def test_each_episode_has_an_agent_of_its_own(play, server):
     play(strategy="agents.py:Checker", episodes=3, max_steps=1)
     assert sum(request.last_text.startswith("1 None") for request in server.requests) == 3
+
+
+@pytest.mark.parametrize(("at", "before"), [(2, "left"), (3, "hm"), (4, "")])
+def test_in_a_fork_an_agent_is_told_the_action_that_was_played(play, server, command, at, before):
+    server.answer_in_turn("left", "hm", "", "left")
+    play(max_steps=4)
+    parent, agent = runs.only_folder(), "agents.py:Strict"
+    server.requests.clear()
+    server.answer = lambda request: "ACTION: right"
+    flags = ("--game", runs.plugin("Walk"), "--base-url", server.url, "--workers", 0)
+    assert command("fork", parent, "--at", at, "--strategy", agent, *flags).status == 0
+    texts = [request.last_text for request in server.requests]
+    assert texts == [f"After {before!r}", *["After 'right'"] * (4 - at)]
 
 
 def test_an_agent_may_draw_on_its_picture(evaluate, server):

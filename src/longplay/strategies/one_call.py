@@ -61,8 +61,9 @@ class OneCall(Strategy):
 class InWords(OneCall):
     """One whose model writes its action as text."""
 
-    # A reply that plays the action put in place of the braces.
+    # A reply that plays the action put in place of the braces, and the mark before the action.
     answer = "{}"
+    mark = ""
 
     @abstractmethod
     def read_exactly(self, text: str) -> str:
@@ -73,10 +74,12 @@ class InWords(OneCall):
         """The one action that the reply clearly gives."""
 
     def request(self, turn: Turn, **variables: Any) -> Request:
-        return msgspec.structs.replace(
-            super().request(turn, **variables),
-            answer_for=lambda action: Message("assistant", self.answer.format(action)),
-        )
+        return msgspec.structs.replace(super().request(turn, **variables), answer_for=self._answer)
+
+    def _answer(self, action: str) -> Message:
+        # A person may do as the prompt says, and type the whole reply.
+        is_whole = self.mark in action.upper()
+        return Message("assistant", action if is_whole else self.answer.format(action))
 
     def decide(self, reply: Reply, turn: Turn) -> Decision:
         action = self.action_in(reply, turn)

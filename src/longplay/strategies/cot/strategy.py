@@ -17,7 +17,7 @@ class Cot(InWords):
     Options = CotOptions
     protocols = CLASSIC_LETTERS
     options: CotOptions
-    answer = "ACTION: {}"
+    answer, mark = "ACTION: {}", "ACTION:"
 
     def read_exactly(self, text: str) -> str:
         return text.rpartition("ACTION:")[2].strip()

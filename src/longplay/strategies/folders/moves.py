@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from longplay.strategies.folders import json_text
 from longplay.strategies.folders.states import HAND, PACK, WAY_ON, State, cards_in, mapping
 
 _MOST_CARDS = 5
@@ -17,8 +18,12 @@ class Call(NamedTuple):
 
     @classmethod
     def of(cls, action: str) -> "Call":
-        name, _, arguments = action.partition(" ")
-        return cls(name, json.loads(arguments or "{}"))
+        """Raises ValueError unless it is a name, alone or with a JSON object."""
+        name, _, text = action.partition(" ")
+        arguments = json_text.decode(text or "{}")
+        if not (name and isinstance(arguments, dict)):
+            raise ValueError(action)
+        return cls(name, arguments)
 
     @property
     def action(self) -> str:

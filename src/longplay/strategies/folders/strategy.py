@@ -175,7 +175,7 @@ class FolderStrategy(Strategy):
         """One of the game's `methods` that the folder lacks gives way to one that takes play on."""
         try:
             move = Call.of(action)
-        except (ValueError, RecursionError):
+        except ValueError:
             return Message("assistant", action)
         call = self.toolset.call_for(state["state"], move)
         if call is None and all(method.name != move.name for method in methods):

@@ -18,7 +18,7 @@ class Planner(InWords):
     """Shows the model's own plan, and asks it to keep or replace that before it acts."""
 
     name = "planner"
-    answer = f"PLAN: {KEEP}\nACTION: {{}}"
+    answer, mark = f"PLAN: {KEEP}\nACTION: {{}}", "ACTION:"
     _plan = ""
 
     def request(self, turn: Turn, **variables: Any) -> Request:

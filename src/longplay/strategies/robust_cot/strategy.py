@@ -18,6 +18,7 @@ class RobustCot(InWords):
     protocols = {CLASSIC: {**CLASSIC_EXACT[CLASSIC], "without_tags": "No action was found."}}
     options: RobustCotOptions
     answer = f"{reading.OPENING_TAG}{{}}{reading.CLOSING_TAG}"
+    mark = reading.OPENING_TAG
 
     def read_exactly(self, text: str) -> str:
         action = reading.first_between_tags(text)

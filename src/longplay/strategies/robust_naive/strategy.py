@@ -9,6 +9,7 @@ class RobustNaive(InWords):
 
     name = "robust_naive"
     answer = f"{reading.OPENING_TAG}{{}}{reading.CLOSING_TAG}"
+    mark = reading.OPENING_TAG
 
     def read_exactly(self, text: str) -> str:
         action = reading.first_between_tags(text)

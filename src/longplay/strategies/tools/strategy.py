@@ -75,6 +75,8 @@ def _decoded(arguments: str) -> Any:
 
 
 def _answer(has_own_tools: bool, action: str) -> Message:
+    if not action:
+        return Message("assistant", "")
     name, _, arguments = action.partition(" ")
     if not has_own_tools:
         name, arguments = ACT, json.dumps({ACTION: action})
