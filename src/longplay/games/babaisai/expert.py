@@ -41,11 +41,15 @@ class Expert:
             if start and boards[start] == boards[start - 1] and start - 1 in self._plans:
                 self._plans[start] = self._plans[start - 1]
             else:
-                # A position that someone else reached may well be lost, so it gets less effort.
-                efforts = _EFFORTS[:1] if start else _EFFORTS
-                attempts = (_Planner(self._engine, each).plan(boards[start]) for each in efforts)
-                self._plans[start] = next(filter(None, attempts), ())
+                self._plans[start] = find_plan(self._engine, boards[start], is_opening=not start)
         return self._plans[start]
+
+
+def find_plan(engine: Engine, board: Board, *, is_opening: bool) -> Plan:
+    """Moves that win, or none."""
+    # A position that someone else reached may well be lost, so it gets less effort.
+    efforts = _EFFORTS if is_opening else _EFFORTS[:1]
+    return next(filter(None, (_Planner(engine, each).plan(board) for each in efforts)), ())
 
 
 class _Goal(NamedTuple):

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from longplay.core.errors import InputError
 from longplay.core.game import Ending, Game, GameOptions, Observation, Step
+from longplay.core.judging import Distance
 from longplay.core.prompts import Prompts
 from longplay.core.protocols import CLASSIC
 from longplay.games.babaisai import text
@@ -14,7 +16,8 @@ from longplay.games.babaisai.board import Board
 from longplay.games.babaisai.draws import Draws
 from longplay.games.babaisai.engine import DIRECTIONS, Engine, Outcome
 from longplay.games.babaisai.expert import Expert
-from longplay.games.babaisai.levels import TASKS
+from longplay.games.babaisai.judge import Judge, Position
+from longplay.games.babaisai.levels import TASKS, Level
 from longplay.games.babaisai.notation import bad_board, read_board, write_board
 
 if TYPE_CHECKING:
@@ -89,11 +92,9 @@ class BabaIsAI(Game):
         self._target_plan: str | None = None
 
     def start(self, seed: int) -> Observation:
-        self._draws = Draws(seed)
-        # Drawn even when unused, so that a later level is the one that this seed always gives.
-        self._begin_level(*TASKS[self.task].draw_level(self._draws))
-        if self._own_board is not None:
-            self._begin_level(self._own_board, None)
+        self._seed, self._draws = seed, Draws(seed)
+        self._judge: Judge | None = None
+        self._begin_level(0)
         return self._observe()
 
     def play(self, action: str) -> Step:
@@ -115,7 +116,7 @@ class BabaIsAI(Game):
             if outcome.won or not options.restart_on_lost_control:
                 ending = "lost"
             if options.restart_on_lost_control:
-                self._begin_level(*TASKS[self.task].draw_level(self._draws))
+                self._begin_level(self._level_number + 1)
                 notice = text.NEW_LEVEL
         return Step(self._observe(notice), reward, ending)
 
@@ -137,16 +138,34 @@ class BabaIsAI(Game):
             return "idle"
         return self._expert.action(self._boards, self._actions)
 
+    def distance_to_win(self) -> Distance:
+        board, options = self._board, self.options
+        if self._judge is None:
+            draws = Draws(self._seed)
+            self._judge = Judge(
+                self._engine,
+                (self._draw_level(draws, number).board for number in itertools.count()),
+                restarts=options.restart_on_lost_control,
+                needs_control=not options.win_without_control,
+            )
+        return self._judge.distance(Position.of(self._level_number, board))
+
     @property
     def _board(self) -> Board:
         if not self._boards:
             raise InputError("No episode is under way. Call reset(seed) first.")
         return self._boards[-1]
 
-    def _begin_level(self, board: Board, target_plan: str | None) -> None:
+    def _draw_level(self, draws: Draws, number: int) -> Level:
+        # Drawn even when unused, so that a later level is the one that this seed always gives.
+        drawn = TASKS[self.task].draw_level(draws)
+        return drawn if number or self._own_board is None else Level(self._own_board, None)
+
+    def _begin_level(self, number: int) -> None:
+        self._level_number = number
+        board, self._target_plan = self._draw_level(self._draws, number)
         self._boards = [board]
         self._actions: list[str] = []
-        self._target_plan = target_plan
         self._baba_facing = "right"
         self._expert = Expert(self._engine)
 

@@ -32,7 +32,7 @@ class Distractors(NamedTuple):
 class Level(NamedTuple):
     board: Board
     # The solution that the level was designed for. The player never sees it.
-    target_plan: str
+    target_plan: str | None
 
 
 _WALL_X = 6
