@@ -6,6 +6,7 @@ from typing import Any
 
 from minigrid.envs.babyai.core import verifier
 
+from longplay.games.babyai.mission import clauses, is_half_done, unlocks
 from longplay.games.babyai.view import HEADINGS
 
 Point = tuple[int, int]
@@ -15,7 +16,7 @@ _WAIT = "turn left"
 
 
 def next_action(level: Any) -> str:
-    clause = _open_clause(level.instrs)
+    clause = clauses(level.instrs)[is_half_done(level.instrs)]
     carried = level.carrying
     if isinstance(clause, verifier.GoToInstr):
         if carried in clause.desc.obj_set:
@@ -25,7 +26,7 @@ def next_action(level: Any) -> str:
         return _fetch(level, clause.desc.obj_set)
     if isinstance(clause, verifier.OpenInstr):
         (door,) = clause.desc.obj_set
-        keys = [thing for thing in [carried, *level.grid.grid] if _unlocks(thing, door)]
+        keys = [thing for thing in [carried, *level.grid.grid] if unlocks(thing, door)]
         if carried not in keys:
             return _fetch(level, keys)
         return _face(level, _places(level, [door]), "toggle")
@@ -34,18 +35,6 @@ def next_action(level: Any) -> str:
     fixed = _places(level, clause.desc_fixed.obj_set)
     beside = {(x + dx, y + dy) for x, y in fixed for dx, dy in HEADINGS}
     return _face(level, beside & _places(level, [None]), "drop")
-
-
-def _open_clause(mission: Any) -> Any:
-    if isinstance(mission, verifier.BeforeInstr):
-        return mission.instr_b if mission.a_done == "success" else mission.instr_a
-    if isinstance(mission, verifier.AfterInstr):
-        return mission.instr_a if mission.b_done == "success" else mission.instr_b
-    return mission
-
-
-def _unlocks(thing: Any, door: Any) -> bool:
-    return thing is not None and (thing.type, thing.color) == ("key", door.color)
 
 
 def _fetch(level: Any, things: Collection[Any]) -> str:

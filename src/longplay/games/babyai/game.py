@@ -9,6 +9,7 @@ import msgspec
 
 from longplay.core.errors import InputError
 from longplay.core.game import Game, GameOptions, Observation, Step
+from longplay.core.judging import Distance
 from longplay.core.prompts import Prompts
 from longplay.core.protocols import CLASSIC
 from longplay.games.babyai.view import describe, look
@@ -16,6 +17,7 @@ from longplay.games.babyai.view import describe, look
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+    from longplay.games.babyai.judge import Judge
     from longplay.games.babyai.level import Level
 
 _FAMILY = "BabyAI-MixedTrainLocal-v0/"
@@ -77,6 +79,7 @@ class BabyAI(Game):
         level = Level(self._kind, self.options.num_dists)
         level.reset(seed=seed)
         self._started = level
+        self._judge: Judge | None = None
         return self._observe()
 
     def play(self, action: str) -> Step:
@@ -102,6 +105,13 @@ class BabyAI(Game):
         from longplay.games.babyai.expert import next_action
 
         return next_action(self._level)
+
+    def distance_to_win(self) -> Distance:
+        from longplay.games.babyai.judge import Judge
+
+        level = self._level
+        self._judge = self._judge or Judge(level)
+        return self._judge.distance(self._judge.position())
 
     @property
     def _level(self) -> Level:
