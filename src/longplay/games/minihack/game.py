@@ -10,6 +10,7 @@ import msgspec
 
 from longplay.core.errors import InputError
 from longplay.core.game import Ending, Level, Observation, Step
+from longplay.core.judging import Distance
 from longplay.core.options import Count, Positive
 from longplay.core.prompts import Prompts
 from longplay.core.protocols import CLASSIC, ByProtocol
@@ -32,6 +33,8 @@ _BOXOBAN_STEP_REWARD = -0.001
 _BOXOBAN_BOULDER_REWARD = 0.1
 # Keeps the "exp" penalty within what a float can hold.
 _MAX_DOUBLINGS = 900
+# From turn 600 exercise changes strength, and so who can squeeze past a boulder. Hunger follows.
+_MAX_JUDGED_STEPS = 500
 
 
 class MiniHackOptions(EngineOptions, frozen=True):
@@ -210,3 +213,15 @@ class MiniHack(EngineGame):
             return self._puzzle.best_move(session.screen)
         steps_left = self.max_steps - self._steps
         return Expert(session, self.actions, steps_left, has_menus=self._has_menus).choose()
+
+    def distance_to_win(self) -> Distance | None:
+        from longplay.games.minihack.truth import squeezes_past_boulders
+
+        session = self.session
+        if self._puzzle is None:
+            return None
+        if self.max_steps > _MAX_JUDGED_STEPS:
+            return Distance()
+        distance = self._puzzle.distance(session.screen, squeezes=squeezes_past_boulders(session))
+        # A --More-- can come at any time, and costs steps that the solver does not count.
+        return distance if self.options.skip_more else Distance(distance.at_least, why=distance.why)

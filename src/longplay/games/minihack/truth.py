@@ -1,4 +1,4 @@
-"""The whole level as it really is, read from the engine's memory. Only the expert looks at it.
+"""The whole level as it really is, read from the engine's memory. No player is shown it.
 
 The layouts and numbers are those of NetHack 3.6.7 on 64-bit Linux, which `nle` 1.3.0 contains.
 """
@@ -23,6 +23,9 @@ _LEVEL = np.dtype(
     [("squares", _SQUARE, _SHAPE), ("objects", "u8", _SHAPE), ("monsters", "u8", _SHAPE)]
 )
 _IS_OPEN, _IS_CLOSED, _IS_LOCKED = 2, 4, 8
+_MAX_CAPACITY = 1000
+# A player with this much capacity to spare can share a square with a boulder.
+_SPARE_TO_SQUEEZE = 850
 
 
 class Ground(enum.IntEnum):
@@ -80,7 +83,18 @@ class Truth:
             square: list(_chain(int(level["objects"][square]), "next_on_square"))
             for square in _where(level["objects"])
         }
-        self.pack = list(_chain(session.variable("invent", ctypes.c_void_p).value, "next_in_pack"))
+        self.pack = _pack(session)
+
+
+def squeezes_past_boulders(session: Session) -> bool:
+    """Whether the player is strong enough, and carries little enough: some Valkyries are."""
+    stats = session.screen.stats
+    capacity = min(25 * (stats.strength + stats.constitution) + 50, _MAX_CAPACITY)
+    return capacity - sum(item.weight for item in _pack(session)) >= _SPARE_TO_SQUEEZE
+
+
+def _pack(session: Session) -> list[Item]:
+    return list(_chain(session.variable("invent", ctypes.c_void_p).value, "next_in_pack"))
 
 
 def _where(grid: np.ndarray) -> list[Square]:
