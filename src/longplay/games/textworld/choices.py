@@ -1,6 +1,6 @@
-"""The commands that make sense in a position, for baselines and constrained models."""
+"""The commands that make sense in a position, and the wording of those that do a job."""
 
-from longplay.games.textworld.facts import Facts
+from longplay.games.textworld.facts import APPLIANCES, Facts, Ingredient
 from longplay.games.textworld.interpreter import Position
 
 KNIFE = "knife"
@@ -50,3 +50,23 @@ def sensible_commands(facts: Facts, position: Position) -> list[str]:
 def taking(name: str, facts: Facts, position: Position) -> str:
     place = position.items[name].place
     return f"take {name} from {place}" if place in facts.fixtures else f"take {name}"
+
+
+def opening(name: str | None, facts: Facts, position: Position) -> list[str] | None:
+    """What it takes to get through or into something. None if its key is not in hand."""
+    if name is None or position.lids.get(name, "open") == "open":
+        return []
+    if position.lids[name] == "closed":
+        return [f"open {name}"]
+    key = facts.keys.get(name, "")
+    if key in position.items and position.items[key].place is None:
+        return [f"unlock {name} with {key}", f"open {name}"]
+    return None
+
+
+def cutting(ingredient: Ingredient) -> str:
+    return f"{CUTS[ingredient.cutting]} {ingredient.name} with {KNIFE}"
+
+
+def cooking(ingredient: Ingredient) -> str:
+    return f"cook {ingredient.name} with {APPLIANCES[ingredient.cooking]}"

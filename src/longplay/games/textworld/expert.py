@@ -2,11 +2,9 @@
 
 from typing import NamedTuple
 
-from longplay.games.textworld.choices import CUTS, KITCHEN, KNIFE, taking
-from longplay.games.textworld.facts import Facts
+from longplay.games.textworld.choices import KITCHEN, KNIFE, cooking, cutting, opening, taking
+from longplay.games.textworld.facts import APPLIANCES, Facts
 from longplay.games.textworld.interpreter import Position
-
-_APPLIANCES = {"fried": "stove", "roasted": "oven", "grilled": "BBQ"}
 
 
 class _Job(NamedTuple):
@@ -40,11 +38,9 @@ def _cooking_jobs(facts: Facts, position: Position) -> list[_Job]:
             wanted.append(ingredient.name)
             continue
         if item.cutting != ingredient.cutting and KNIFE not in wanted:
-            command = f"{CUTS[ingredient.cutting]} {ingredient.name} with {KNIFE}"
-            jobs.append(_Job(position.room, command))
+            jobs.append(_Job(position.room, cutting(ingredient)))
         if item.cooking != ingredient.cooking:
-            appliance = _APPLIANCES[ingredient.cooking]
-            jobs.append(_Job(facts.fixtures[appliance], f"cook {ingredient.name} with {appliance}"))
+            jobs.append(_Job(facts.fixtures[APPLIANCES[ingredient.cooking]], cooking(ingredient)))
     return [*jobs, *_fetching(wanted, facts, position)] or [_Job(KITCHEN, "prepare meal")]
 
 
@@ -53,9 +49,9 @@ def _fetching(names: list[str], facts: Facts, position: Position) -> list[_Job]:
     for name in names:
         if name not in position.items or (place := position.items[name].place) is None:
             continue
-        opening = _opening(place, facts, position)
-        if opening is not None:
-            commands = [*opening, taking(name, facts, position)]
+        first = opening(place, facts, position)
+        if first is not None:
+            commands = [*first, taking(name, facts, position)]
             jobs.append(_Job(facts.fixtures.get(place, place), commands[0]))
     return jobs
 
@@ -66,23 +62,11 @@ def _routes(facts: Facts, position: Position) -> dict[str, list[str]]:
     waiting = [position.room]
     for room in waiting:
         for way in facts.exits[room]:
-            opening = _opening(way.door, facts, position)
-            if opening is None:
+            first = opening(way.door, facts, position)
+            if first is None:
                 continue
-            route = [*routes[room], *opening, f"go {way.direction}"]
+            route = [*routes[room], *first, f"go {way.direction}"]
             if way.room not in routes or len(route) < len(routes[way.room]):
                 routes[way.room] = route
                 waiting.append(way.room)
     return routes
-
-
-def _opening(name: str | None, facts: Facts, position: Position) -> list[str] | None:
-    """What it takes to get through or into something. None if its key is not in hand."""
-    if name is None or position.lids.get(name, "open") == "open":
-        return []
-    if position.lids[name] == "closed":
-        return [f"open {name}"]
-    key = facts.keys.get(name, "")
-    if key in position.items and position.items[key].place is None:
-        return [f"unlock {name} with {key}", f"open {name}"]
-    return None

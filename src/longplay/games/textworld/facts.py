@@ -7,6 +7,7 @@ import msgspec
 Kind = Literal["container", "supporter", "appliance", "food", "key", "object"]
 
 DIRECTIONS = ("north", "east", "south", "west")
+APPLIANCES = {"fried": "stove", "roasted": "oven", "grilled": "BBQ"}
 
 
 class Exit(msgspec.Struct, frozen=True):

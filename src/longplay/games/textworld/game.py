@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from longplay.core.errors import InputError
 from longplay.core.game import Ending, Game, GameOptions, Level, Observation, Step
+from longplay.core.judging import Distance
 from longplay.core.options import Positive
 from longplay.core.prompts import Prompts
 from longplay.core.protocols import CLASSIC, ByProtocol
@@ -16,6 +17,7 @@ from longplay.games.textworld import commands, library
 from longplay.games.textworld.choices import sensible_commands
 from longplay.games.textworld.expert import expert_command
 from longplay.games.textworld.interpreter import Interpreter
+from longplay.games.textworld.judge import Judge
 from longplay.games.textworld.tasks import COOKING, GAMES_PER_TASK, TASKS
 
 if TYPE_CHECKING:
@@ -98,6 +100,7 @@ class TextWorld(Game):
         path, self._facts = library.story(self.task, self._index, self._closed)
         self._running = Interpreter(path, hidden_look=self.options.hidden_look)
         self._steps = 0
+        self._judge = Judge(self._facts, chains=self.options.chain_commands)
         self._command: str | None = None
         objective = self._facts.objective
         # What comes before the goal is the title banner.
@@ -163,6 +166,10 @@ class TextWorld(Game):
         if self._interpreter.result is not None:
             return "look"
         return expert_command(self._facts, self._interpreter.position())
+
+    def distance_to_win(self) -> Distance:
+        position = self._interpreter.position()
+        return self._judge.distance(position)
 
     def close(self) -> None:
         """From another thread, this also stops a `reset` that is waiting for a generator."""
