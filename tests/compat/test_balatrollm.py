@@ -213,3 +213,20 @@ def test_a_faulty_file_is_named(balatrollm, server, file, text, message):
     Path(file).write_text(text)
     ended = balatrollm(*[file][: file == "mine.yaml"], "-m", "m")
     assert (ended.status, message in ended.err, server.requests) == (2, True, []), ended.err
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "model: a/b\nmodel_config:\n  api_key: sk-misplaced\n",
+        "model: a/b\nmodel_config:\n  API-Key: sk-misplaced\n",
+        "{model: a/b, api_key:sk-misplaced}",
+    ],
+)
+def test_a_misplaced_key_is_refused_and_neither_shown_nor_recorded(in_process, server, text):
+    Path("c.yaml").write_text(text)
+    ended = in_process("balatrollm", "c.yaml", "-u", server.url, "--max-steps", 1)
+    written = runs.all_text("runs") if Path("runs").exists() else ""
+    assert "sk-misplaced" not in ended.out + ended.err + written
+    assert (ended.status, server.requests) == (2, [])
+    assert "api_key" in ended.err

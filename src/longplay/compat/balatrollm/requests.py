@@ -17,7 +17,8 @@ DEFAULTS: Mapping[str, Any] = {"seed": 1, "parallel_tool_calls": False, "tool_ch
 
 # Arguments of OpenAI's client, as BalatroLLM's settings are, that a plan has under the same name.
 _IN_A_PLAN = ("temperature", "max_tokens", "reasoning_effort", "timeout")
-_NOT_SETTINGS = ("model", "messages", "tools", "stream", "extra_query")
+# The last two get here by a slip of indentation, and would be sent and recorded with the rest.
+_NOT_SETTINGS = ("model", "messages", "tools", "stream", "extra_query", "api_key", "base_url")
 
 
 class _Typed(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -58,7 +59,7 @@ def in_a_plan(settings: Mapping[str, Any]) -> dict[str, Any]:
     rest = {key: value for key, value in settings.items() if value is not None}
     for key in _NOT_SETTINGS:
         if rest.pop(key, None):
-            raise InputError(f"A model's request settings cannot hold `{key}`. Remove it.")
+            raise InputError(f"A model's request settings cannot hold `{key}`. Move it out.")
     typed = {key: rest[key] for key in _Typed.__struct_fields__ if key in rest}
     rest |= as_json(read_options(_Typed, typed, "request"))
     own = {key: rest.pop(key) for key in _IN_A_PLAN if key in rest}

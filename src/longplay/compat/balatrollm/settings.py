@@ -118,6 +118,9 @@ def _values_in(file: Path, tell: Tell) -> dict[str, Any]:
     if not isinstance(content, dict):
         raise InputError(f"{file} should hold lines such as `model: openai/gpt-5`.")
     for key in [key for key in content if usual_key(key) not in _NAMES]:
+        name, colon, _ = key.partition(":")
+        if colon:  # what follows is a value, and may be a secret
+            raise InputError(f"{file}: put a space after the colon of {name[:80]}.")
         refuse_if_misspelt(key, _NAMES, f"in {file}")
         tell(f"{file}: {key[:80]} has no effect: neither BalatroLLM nor Longplay reads it.")
         del content[key]
