@@ -67,7 +67,7 @@ def run_plan(
             setbacks = []
         else:
             try:
-                setbacks = carry_out(plan, agenda.assignments, display, agenda)
+                setbacks = carry_out(plan, agenda, display)
             except KeyboardInterrupt as interrupt:
                 interrupt.add_note(GO_ON)
                 raise

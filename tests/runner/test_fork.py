@@ -212,6 +212,11 @@ def test_an_episodes_token_limit_counts_the_parents_replies(play, fork, server):
     assert read(forks()[0], "stats.json")["finish_reason"] == "token_limit"
 
 
+def test_a_limit_that_the_parent_had_passed_ends_the_fork_where_it_begins(parent, fork, server):
+    assert fork(parent, 4, *WALK, "--max-episode-tokens", 50).status == 0
+    assert (actions(forks()[0]), server.requests) == (["right", "right", "hm"], [])
+
+
 def test_it_goes_on_past_a_step_limit_from_a_compressed_parent(play, fork):
     play(max_steps=2, compress=True)
     assert "Raise --max-steps" in fork(only_folder(), 3, *WALK).err

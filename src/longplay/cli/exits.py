@@ -43,15 +43,8 @@ def run_and_exit(app: App) -> NoReturn:
     sys.exit(status)
 
 
-def show(results: Results, as_json: bool = False) -> None:
-    print(results.to_json() if as_json else results, flush=True)
-    for problem in results.problems:
-        tell(problem)
-
-
-def after_play(results: Results, text: str | None = None) -> int:
-    """Prints `text`, or else the leaderboard."""
-    print(results if text is None else text, flush=True)
+def after_play(results: Results, text: str) -> int:
+    print(text, flush=True)
     for problem in results.problems:
         tell(problem)
     if results.unfinished:

@@ -1,8 +1,10 @@
 from pathlib import Path
+from typing import Annotated
 
 from longplay import api
 from longplay.analysis.episodes import episode_in, forks_beside
 from longplay.cli import exits
+from longplay.cli.settings import NOT_GIVEN, WHAT, Settings
 from longplay.runner.planning.forks import Forking
 
 
@@ -10,36 +12,31 @@ def fork(
     run: str,
     /,
     *,
-    at: int,
-    action: list[str] | None = None,
-    model: list[str] | None = None,
-    strategy: list[str] | None = None,
-    repeats: int | None = None,
-    game: list[str] | None = None,
-    max_steps: int | None = None,
-    history: int | None = None,
-    images: int | None = None,
-    temperature: float | None = None,
-    extra_body: str | None = None,
-    prompts: str | None = None,
-    base_url: str | None = None,
-    budget: float | None = None,
-    prices: str | None = None,
-    workers: int | None = None,
-    runs: str | None = None,
-    dry_run: bool | None = None,
+    at: Annotated[int, WHAT],
+    action: Annotated[list[str] | None, WHAT] = None,
+    model: Annotated[list[str] | None, WHAT] = None,
+    strategy: Annotated[list[str] | None, WHAT] = None,
+    game: Annotated[list[str] | None, WHAT] = None,
+    repeats: Annotated[int | None, WHAT] = None,
+    settings: Settings = NOT_GIVEN,
 ) -> int:
     """Go on from a step of a recorded episode, paying only for the new steps.
 
+    The settings that affect scores, and the runs folder, are the parent's unless you give them.
+
     Args:
-        run: The episode's folder.
+        run: The parent episode's folder.
         at: The first step to play anew.
         action: Play this at that step, before the model takes over; repeatable.
+        model: provider/name; repeatable. Default: the parent's.
+        strategy: A name, file.py:Name or folder; repeatable. Default: the parent's.
+        game: The parent's game as file.py:Name, if it is not installed.
+        repeats: Forks for each model and strategy. Default: 1.
     """
-    flags = {key: value for key, value in locals().items() if key not in ("run", "at", "action")}
+    flags = {"model": model, "strategy": strategy, "game": game, "repeats": repeats}
     parent = episode_in(Path(run).expanduser())
-    forking = Forking(parent, at, action or (), flags)
+    forking = Forking(parent, at, action or (), flags | vars(settings))
     results = api.run_plan(forking.plan, quiet=False, resolve=forking.assignments)
-    if forking.plan.dry_run:
+    if settings.dry_run:
         return exits.DONE
     return exits.after_play(results, forks_beside(parent, results.folders))

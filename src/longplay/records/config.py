@@ -72,6 +72,9 @@ class Setup(msgspec.Struct, frozen=True, kw_only=True):
         names = ("max_steps", "max_episode_tokens", "max_episode_cost")
         return {name: value for name in names if (value := getattr(self, name)) is not None}
 
+    def inherits(self, step: int) -> bool:
+        return self.fork is not None and step < self.fork.step
+
     @property
     def player_identity(self) -> str:
         """What the episodes of one leaderboard row share, whatever their game."""

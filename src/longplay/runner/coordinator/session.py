@@ -26,7 +26,6 @@ from longplay.runner.coordinator.pool import Pool
 from longplay.runner.coordinator.scheduler import Scheduler
 from longplay.runner.messages import BAD_INPUT
 from longplay.runner.planning.agenda import Agenda
-from longplay.runner.planning.assignments import Assignment
 from longplay.runner.planning.plan import Plan
 from longplay.runner.planning.work import prepare, sole_use
 
@@ -35,11 +34,9 @@ _EPISODES_PER_WORKER = 8
 _log = logging.getLogger("longplay")
 
 
-def carry_out(
-    plan: Plan, assignments: list[Assignment], display: Display, agenda: Agenda | None = None
-) -> list[Setback]:
+def carry_out(plan: Plan, agenda: Agenda, display: Display) -> list[Setback]:
     """Plays what is left. On KeyboardInterrupt, every episode has been left fit to resume."""
-    runs, agenda = plan.runs_folder, agenda or Agenda(assignments, plan.runs_folder)
+    runs, assignments = plan.runs_folder, agenda.assignments
     host.allow_many_open_files()
     if uses_terminal := any(each.player.model.uses_terminal for each in assignments):
         plan = msgspec.structs.replace(plan, workers=0, ray=None)

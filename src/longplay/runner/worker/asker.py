@@ -28,8 +28,7 @@ class Asker:
     ) -> None:
         self._game, self._recorder, self._link, self._tally = game, recorder, link, tally
         self._sampling = Sampling(**config.model_settings.options)
-        self._conversation = config.id
-        self._first_own_step = config.fork.step if config.fork else 0
+        self._config = config
         # Not from the episode's id: a baseline must play alike whatever the step limit or prompts.
         self._seed = int(digest([config.game, config.task, config.seed, config.repeat])[:12], 16)
         self._loop = asyncio.get_running_loop()
@@ -44,6 +43,7 @@ class Asker:
     def begin_step(self, number: int, frame: Picture | None, given: str | None) -> None:
         """With a `given` action no model is asked: every reply is one that plays it."""
         self._step, self._frame = number, frame
+        self._is_inherited = self._config.inherits(number)
         self._given, self._stand_ins = given, 0
         # Of the step's last request.
         self.custom_id: str | None = None
@@ -90,10 +90,6 @@ class Asker:
             # The one error that is recorded as an answer. A strategy may catch it and ask for less.
             raise ModelError(Failure.CONTEXT_OVERFLOW, response.error.message)
 
-    @property
-    def _is_inherited(self) -> bool:
-        return self._step < self._first_own_step
-
     def _stand_in(self, request: Request, action: str) -> Reply:
         self._stand_ins += 1
         if self._stand_ins > _MOST_STAND_INS_A_STEP:
@@ -118,7 +114,7 @@ class Asker:
             game.legal_actions, game.expert_action, seed, game.actions, game.tools, self._in_full
         )
         request = msgspec.structs.replace(
-            request, conversation=self._conversation, sampling=self._sampling, choices=choices
+            request, conversation=self._config.id, sampling=self._sampling, choices=choices
         )
         body = chat.request_body(self._link.model.model_name, request, self._path_of)
         line = RequestLine(custom_id=custom_id, body=body)

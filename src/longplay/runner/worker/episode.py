@@ -61,7 +61,7 @@ class Episode:
         draws = sees_pictures or self._config.take_screenshots
 
         for number in range(1, min(game.max_steps, self._config.max_steps or game.max_steps) + 1):
-            if limit := self._limit_reached():
+            if not self._config.inherits(number) and (limit := self._limit_reached()):
                 return limit
             if self._ask.custom_id is None or self._recorder.is_replaying:
                 # Nothing else would wait, and let the other episodes run.
@@ -84,7 +84,7 @@ class Episode:
         """In a fork, a move that is not the strategy's to choose."""
         if (fork := self._config.fork) is None:
             return None
-        if number < fork.step:
+        if self._config.inherits(number):
             line = self._recorder.inherited_step(number)
             return Decision(line.action or "", line.reasoning) if line.given else None
         forced = fork.actions[number - fork.step :]
