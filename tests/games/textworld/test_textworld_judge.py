@@ -59,6 +59,7 @@ def test_eating_an_ingredient_ends_the_game_even_once_it_is_ready():
     assert bounds(game, "take cheese", *TO_THE_KITCHEN, *making)[1] < math.inf
     assert bounds(game, "take yellow apple", "eat yellow apple")[1] < math.inf
     assert game.step("eat cheese").ending == "lost"
+    assert bounds(game) == (0, math.inf)
 
 
 @pytest.mark.parametrize(

@@ -43,6 +43,7 @@ class Judge(Search[Position]):
         self._after_restart: dict[tuple[int, int], float] = {}
         self._unsolved: set[tuple[int, Words]] = set()
         fullness = math.ceil(len(self._level(0)[0].stacks) / _USUAL_STACKS)
+        self._most_failed_plans = _MOST_FAILED_PLANS // fullness
         super().__init__(Effort(*(max(1, count // fullness) for count in _EFFORT)))
 
     def moves(self, state: Position) -> Iterator[tuple[str, int, Position | None]]:
@@ -77,7 +78,7 @@ class Judge(Search[Position]):
     def suggest(self, state: Position) -> Sequence[str]:
         # Walking about changes too little to be worth another try.
         key = (state.level, _words(state))
-        if key in self._unsolved or len(self._unsolved) >= _MOST_FAILED_PLANS:
+        if key in self._unsolved or len(self._unsolved) >= self._most_failed_plans:
             return ()
         is_opening = state == self._opening(state.level)
         if not (plan := find_plan(self._engine, self._board(state), is_opening=is_opening)):

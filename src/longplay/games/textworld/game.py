@@ -168,8 +168,9 @@ class TextWorld(Game):
         return expert_command(self._facts, self._interpreter.position())
 
     def distance_to_win(self) -> Distance:
-        position = self._interpreter.position()
-        return self._judge.distance(position)
+        if self._interpreter.result is not None:
+            return Distance()
+        return self._judge.distance(self._interpreter.position())
 
     def close(self) -> None:
         """From another thread, this also stops a `reset` that is waiting for a generator."""
