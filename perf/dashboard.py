@@ -1,9 +1,11 @@
-"""How long the dashboard takes to show a long episode and a large leaderboard, in Chromium.
+"""How long the dashboard takes to show a long episode and a large leaderboard, in Chromium,
+and what the marks add to writing a site.
 
 python perf/dashboard.py
 """
 
 import contextlib
+import os
 import statistics
 import subprocess
 import sys
@@ -54,7 +56,21 @@ def open_leaderboard(page, url: str) -> float:
     return page.evaluate(_WAIT, ["#leaderboard tbody", "2,500"])
 
 
+def cost_of_marks(scratch: Path) -> None:
+    runs, games = scratch / "judged", ["babaisai", "babyai", "balatro"]
+    played = longplay.run(model="baseline/random", game=games, runs=str(runs), quiet=True)
+    (row,) = played.rows
+    show("random play of three judged games", f"{row.episodes} episodes, {row.steps:,} steps")
+    cases = {"--no-marks": ["--no-marks"], "judging": [], "from the cache": []}
+    for number, (name, flags) in enumerate(cases.items()):
+        places = "--runs", runs, "--out", f"{runs}-out{number}", "--site", f"{runs}-site{number}"
+        used = measure(*LONGPLAY, "bench", "--no-requests", *places, *flags)
+        show(f"bench --site, {name}", f"{used.wall_s:.1f} s")
+
+
 def main(scratch: Path) -> None:
+    os.environ["LONGPLAY_CACHE"] = str(scratch / "cache")
+    cost_of_marks(scratch)
     usual = {"model": "baseline/random", "episodes": 1, "workers": 0, "quiet": True}
     longplay.run(game=WORDY, runs=str(long := scratch / "long"), **usual)
     (sample,) = longplay.run(task="env/goto_win", runs=str(scratch / "one"), **usual).folders

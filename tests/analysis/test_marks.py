@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import longplay
 from longplay.analysis.marks.episode import marks_of
 from longplay.analysis.marks.habits import habits_of, played_in
 from longplay.analysis.marks.judging import Judged
@@ -207,6 +208,9 @@ def food(*amounts):
         pytest.param("a" * 24 + "b", "f" * 24, "." + "n" * 22 + ".", id="beyond patience"),
         pytest.param(ticking("aaaaaaaa"), "s" * 7, "." * 7, id="waiting as a clock runs"),
         pytest.param(food(9, 9, 8, 8), "ddd", ".nn", id="a gauge runs down"),
+        pytest.param(food(9, 9, 8, 8), ["Noop"] * 3, "...", id="waiting out the night"),
+        pytest.param(ticking("abababa"), ["wait"] * 6, "......", id="waiting as a cow paces"),
+        pytest.param("aaaa", ["idle"] * 3, ".nn", id="idling where no time passes"),
         pytest.param(food(1, 1, 1, 1, 2), "abac", "....", id="a gauge rises in sleep"),
         pytest.param("ababa", "ewew", "....", id="there and back twice"),
         pytest.param("abababa", "ewewew", "..llll", id="three times"),
@@ -312,6 +316,9 @@ def test_a_cut_record_is_named_and_not_judged(script, report):
     ended = report(*GAMES)
     assert (ended.status, "records 3 of its 12 steps" in ended.err) == (1, True)
     assert "longplay fork" not in ended.out
+    steps.unlink()
+    ended = report(*GAMES)
+    assert (ended.status, "its steps are not recorded" in ended.out) == (0, True)
 
 
 def test_code_that_a_record_names_is_never_loaded(script, report):
@@ -322,3 +329,25 @@ def test_code_that_a_record_names_is_never_loaded(script, report):
     older.write(only_folder() / "config.json", config | {"game": "trap.py:Game"})
     assert "trap.py:Game is not installed" in report().out
     assert not Path("sprung").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("game", "task"),
+    [
+        ("babaisai", "env/make_win"),
+        ("babyai", "pickup"),
+        ("minihack", "MiniHack-Boxoban-Medium-v0"),
+        ("balatro", None),
+    ],
+)
+def test_in_real_games_the_better_move_is_better(here, command, boxoban_levels, game, task):
+    longplay.run(model="baseline/random", game=game, task=task, episodes=7, workers=0, quiet=True)
+    ended = command("report", "--failures", "--json", "--workers", 2)
+    found = [each["decisive"] for each in json.loads(ended.out)["failures"][0]["episodes"]]
+    move = next(move for move in found if move and move["proven"])
+    flags = "--action", move["better"], "--workers", 0
+    assert command(*shlex.split(move["fork"])[1:], *flags).status == 0
+    (fork,) = read_results([Path("runs/forks")]).forks
+    with Marker(Orders(), 0) as marker:
+        assert marker.marks(fork).steps[move["step"] - 1].quality in ("best", "sound")

@@ -96,10 +96,12 @@ class Crew(Generic[Q, A]):
                 return self._here.answer(question)
         child = self._idle.get()
         try:
-            answer: A = msgspec.convert(child.ask(question), self._here.Answer)
-            return answer
+            given = child.ask(question)
         finally:
             self._idle.put(child)
+        with _explained():  # a game may have put anything in it
+            answer: A = msgspec.convert(given, self._here.Answer)
+        return answer
 
     def map(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         """For work that asks: as many at once as there are workers, and the results in order."""

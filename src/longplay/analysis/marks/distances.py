@@ -26,7 +26,7 @@ class Course:
     """The judge's bounds on each position, tightened by what its neighbours prove."""
 
     def __init__(self, distances: Sequence[Distance], ending: str, limit: int) -> None:
-        last = {"won": Distance(0, 0), "lost": Distance(math.inf, why="the game is over")}
+        last = {"won": Distance(0, 0), "lost": Distance(math.inf, why="the game is lost")}
         self._told = told = [*distances[:-1], last.get(ending, distances[-1])]
         self._limit = limit
         # One step leads from each position to the next, so it is at most one further from a win.

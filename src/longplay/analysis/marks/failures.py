@@ -117,7 +117,7 @@ class Failures:
             lines = [f"Decisive moves of {row} in {game}, {len(some):,} of {len(moves):,}:"]
             for run, cause, decisive in some:
                 fork, address = self._ways(run, decisive).values()
-                story, *ways = _story(run, cause, decisive), fork or str(run.folder), str(address)
+                story, ways = _story(run, cause, decisive), [fork or _file_of(run), str(address)]
                 if in_terminal:
                     lines += [f"  {story}", *(f"    {way}" for way in ways)]
                 else:
@@ -140,6 +140,11 @@ def failures_of(
     for (row, run), marks in zip(finished, all_marks, strict=True):
         rows.setdefault(row, []).append((run, marks.account))
     return Failures(rows, address_of, marker.plugins)
+
+
+def _file_of(run: Run) -> str:
+    """BALROG's episodes share a folder."""
+    return _from_here(run.imported.file if run.imported and run.imported.submission else run.folder)
 
 
 def _story(run: Run, cause: str, decisive: Decisive) -> str:

@@ -14,6 +14,7 @@ _ROUNDS_OF_A_LOOP = 3
 _PATIENCE = 20
 
 _CLOCK = re.compile(r"\b(?:T|[Tt]ime|[Tt]urn):? ?[0-9]+")
+_WAITING = frozenset({"idle", "noop", "rest", "search", "sleep", "wait"})
 _GAUGE = re.compile(r"\b([0-9]{1,9})(?=/[0-9])")
 
 
@@ -80,10 +81,15 @@ def _is_no_further(earlier: View | None, later: View | None) -> bool:
     return all(now <= then for then, now in zip(earlier.gauges, later.gauges, strict=False))
 
 
+def _bides_time(step: Played) -> bool:
+    """Where a clock or a gauge shows that time matters, waiting has effects that are not shown."""
+    time_matters = step.after is not None and bool(step.after.clocks or step.after.gauges)
+    return time_matters and step.action.lower() in _WAITING
+
+
 def _changes_nothing(step: Played) -> bool:
-    """To let a clock run may be the very purpose, as in searching or resting."""
     before, after = step.before, step.after
-    if before is None or after is None or step.gained:
+    if before is None or after is None or step.gained or _bides_time(step):
         return False
     return before.clocks == after.clocks and _is_no_further(before, after)
 
@@ -112,12 +118,15 @@ def _loops(steps: Sequence[Played]) -> Iterator[int]:
         for index in range(period, len(steps) + 1):
             if index < len(steps) and _repeats(steps[index - period], steps[index]):
                 continue
-            # Standing still is no cycle: it is waiting, or a no-op.
-            if index - start >= (_ROUNDS_OF_A_LOOP - 1) * period and not all(
-                _is_same_scene(step.before, step.after) for step in steps[start : start + period]
-            ):
+            is_long = index - start >= (_ROUNDS_OF_A_LOOP - 1) * period
+            if is_long and any(map(_moves_on, steps[start : start + period])):
                 yield from range(start, index)
             start = index + 1
+
+
+def _moves_on(step: Played) -> bool:
+    """Standing still is no loop, even if something else paces about."""
+    return not (_is_same_scene(step.before, step.after) or _bides_time(step))
 
 
 def _repeats(earlier: Played, later: Played) -> bool:

@@ -52,11 +52,13 @@ class Marker(Crew[str, Judged]):
         judged, problem = Judged(), ""
         try:
             steps.extend(played_in(moves_of(run)))
-            if run.imported is None and len(steps) != run.stats.steps:
+            if run.stats.steps and not steps:
+                not_judged = "its steps are not recorded"
+            elif run.imported is None and len(steps) != run.stats.steps:
                 raise DamagedError(
                     f"{run.folder} records {len(steps):,} of its {run.stats.steps:,} steps"
                 )
-            if asks_judge and steps:
+            elif asks_judge and steps:
                 judged = self.ask(str(run.folder))
         except DamagedError as error:
             # A part of an episode says nothing of why the whole failed.

@@ -72,7 +72,7 @@ const moves = (lines) =>
     title: "Decisive moves",
     about: "Each opens its replay at that move.",
     length: 8,
-    lines: lines.toSorted((a, b) => b.proven - a.proven),
+    lines: lines.toSorted((a, b) => b.proven - a.proven || a.step - b.step),
     search: (line) =>
       `${gameTitle(line.game)} ${line.task} ${format.words(line.cause)} ${line.why}`,
     columns: [
