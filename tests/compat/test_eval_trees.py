@@ -1,5 +1,6 @@
 """A tree in BALROG's layout beside the run folders that it was written from."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -30,3 +31,9 @@ def test_another_model_s_is_kept_though_its_results_are_the_same(evaluate):
     evaluate()
     evaluate("client.model_id=other", "eval.output_dir=elsewhere")
     assert origins("results/runs", *Path("elsewhere").glob("20*")) == ["balrog", "longplay"]
+
+
+def test_it_states_the_roles_that_were_sent(evaluate):
+    evaluate("eval.protocol=standard")
+    (summary,) = Path("results").glob("20*/summary.json")
+    assert json.loads(summary.read_text())["client"]["alternate_roles"] is True

@@ -1,4 +1,3 @@
-from longplay.api import GO_ON
 from longplay.cli import exits
 from longplay.cli.programs import run_alone
 
@@ -11,13 +10,8 @@ def evaluate(*overrides: str) -> int:
     """
     from longplay.compat.evaluation import evaluation
 
-    ended = evaluation.evaluate(overrides, exits.tell)
-    print(ended.account, flush=True)
-    for problem in ended.problems:
-        exits.tell(problem)
-    if ended.unfinished:
-        exits.tell(GO_ON)
-    return exits.UNFINISHED if ended.unfinished else exits.DONE
+    results, account = evaluation.evaluate(overrides, exits.tell)
+    return exits.after_play(results, account)
 
 
 def main() -> None:

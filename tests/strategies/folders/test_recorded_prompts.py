@@ -60,7 +60,7 @@ def replay(strategy, run, state_for):
             lambda _, state=state: state,
         )
         decision, request = decide(strategy, turn, reply)
-        cards = Call.of(decision.action).arguments.get("cards", ())
+        cards = Call.of(decision.action).arguments.get("cards", ()) if decision.action else ()
         is_valid = bool(decision.action) and len(cards) <= 5
         step, accepted = Step(NOTHING, valid=is_valid, refusal=REFUSAL), accepted + is_valid
         functions = [tool["function"] for tool in body["tools"]]

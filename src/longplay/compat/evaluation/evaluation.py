@@ -1,14 +1,16 @@
 """One `eval.py` command, from its words to its result folder."""
 
+import dataclasses
 import functools
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from longplay import api
 from longplay.analysis.export.balrog import write_result_tree
-from longplay.analysis.rows import entries_of
+from longplay.analysis.results import Results
+from longplay.analysis.rows import Entry, entries_of
 from longplay.compat.evaluation.clients import variables_of
 from longplay.compat.evaluation.keys import Config, read_config
 from longplay.compat.evaluation.result_folder import ResultFolder
@@ -29,13 +31,8 @@ LOG = "eval.log"
 _AGENT_KEYS = ("max_text_history", "max_image_history", "max_cot_history", "max_icl_history")
 
 
-class Ended(NamedTuple):
-    account: str
-    problems: Sequence[str]
-    unfinished: int
-
-
-def evaluate(words: Iterable[str], tell: Tell) -> Ended:
+def evaluate(words: Iterable[str], tell: Tell) -> tuple[Results, str]:
+    """The results of the whole folder, which may hold earlier commands' games, and a summary."""
     config = read_config(words, tell)
     os.environ.update(read_secrets(Path(), tell) | variables_of(config))
     folder = ResultFolder(config, tell)
@@ -47,30 +44,30 @@ def evaluate(words: Iterable[str], tell: Tell) -> Ended:
     (entry,) = entries_of(folder.stored())
     problems = list(results.problems)
     pictures = functools.partial(_pictures, problems) if folder.has_pictures else lambda run: ()
-    sections = _sections(config, entry.group.setup.model_settings.options, entry.row.strategy)
+    sections = _sections(config, entry)
     found = write_result_tree(entry, folder.path, sections=sections, pictures=pictures)
     problems += (f"{problem}." for problem in found)
     account = "\n".join(_account(folder.path, entry.row.episodes, entry.row.unfinished))
     with (folder.path / LOG).open("a", encoding="utf-8", errors="replace") as log:
         print(account, *problems, "Each episode has a run.log in ../runs.\n", sep="\n", file=log)
-    return Ended(account, problems, entry.row.unfinished)
+    return dataclasses.replace(results, rows=[entry.row], problems=problems), account
 
 
-def _sections(config: Config, sampling: dict[str, Any], strategy: str) -> dict[str, Any]:
-    """The sampling is what was sent. The address is left out, as these files get published."""
-    agent = config["agent.type"]
+def _sections(config: Config, entry: Entry) -> dict[str, Any]:
+    """The client is as it was in play. Its address is left out, as these files get published."""
+    agent, setup = config["agent.type"], entry.group.setup
     is_asked = agent.lower() != "dummy"
     return {
         "agent": {
-            "type": agent if agent.isidentifier() else strategy,
+            "type": agent if agent.isidentifier() else setup.strategy,
             **{key: config[f"agent.{key}"] for key in _AGENT_KEYS},
         },
         "client": {
             "client_name": config["client.client_name"] if is_asked else None,
             "model_id": config["client.model_id"] if is_asked else None,
             "base_url": None,
-            "generate_kwargs": {"temperature": None, **sampling},
-            "alternate_roles": config["client.alternate_roles"],
+            "generate_kwargs": {"temperature": None, **setup.model_settings.options},
+            "alternate_roles": setup.strategy_settings.options.get("alternate_roles", False),
         },
     }
 

@@ -17,7 +17,8 @@ from longplay.records import paths
 from longplay.records.config import FORMAT, Settings
 from longplay.records.json_files import DamagedError, read_json, write_json
 from longplay.records.plans import Planned
-from longplay.records.reader import Stored, read_planned
+from longplay.records.reader import read_planned
+from longplay.records.results import Stored
 
 # Not inside a game's folder, where BALROG would take it for an episode.
 CONTENTS = "longplay.json"
@@ -37,7 +38,7 @@ class ResultFolder:
     def __init__(self, config: Config, tell: Tell) -> None:
         self._config, self._tell = config, tell
         self._earlier: _Contents | None = None
-        self.is_begun = False
+        self._setups: list[Planned] = []
         self.has_pictures: bool = config["eval.save_images"]
         if resumed := config["eval.resume_from"]:
             config.say_unused(["eval.output_dir"], "eval.resume_from names the folder", tell)
@@ -65,7 +66,7 @@ class ResultFolder:
         else:
             self._check(self._earlier, setups, seed)
             setups = _together(self._earlier.setups, setups)
-        self._setups, self.is_begun = setups, True
+        self._setups = setups
         contents = _Contents(FORMAT, seed, self.has_pictures, setups)
         write_json(self.path / CONTENTS, contents, durable=True)
 
@@ -73,7 +74,7 @@ class ResultFolder:
         return read_planned(self.runs, self._setups)
 
     def remove_if_unused(self) -> None:
-        if self.is_begun and self._earlier is None and not self.stored().runs:
+        if self._setups and self._earlier is None and not self.stored().runs:
             (self.path / CONTENTS).unlink()
             self.path.rmdir()
 

@@ -1,6 +1,5 @@
 """BALROG's configuration, as a plan."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +7,7 @@ from longplay.compat.evaluation.clients import model_of
 from longplay.compat.evaluation.keys import Config
 from longplay.compat.leftover_keys import Tell
 from longplay.core.errors import InputError, unknown
-from longplay.core.registry import GAMES, STRATEGIES
+from longplay.core.registry import STRATEGIES
 from longplay.records.imported.balrog_files import SUITE
 from longplay.runner.planning.plan import Plan, read_plan
 
@@ -31,8 +30,7 @@ _STRATEGY_OPTIONS = {
 
 
 def plan_of(config: Config, runs: Path, tell: Tell) -> Plan:
-    games = games_of(config)
-    check_installed(SUITE[name].name for name in games)
+    games = _games(config)
     agent = config["agent.type"]
     strategy = _STRATEGIES.get(agent.lower(), agent)
     if agent.lower() == _DUMMY:
@@ -59,7 +57,7 @@ def plan_of(config: Config, runs: Path, tell: Tell) -> Plan:
     return read_plan(None, settings)
 
 
-def games_of(config: Config) -> list[str]:
+def _games(config: Config) -> list[str]:
     """By BALROG's names."""
     names = config["envs.names"].lower().replace("nethack", "nle").split("-")
     for name in names:
@@ -73,17 +71,6 @@ def games_of(config: Config) -> list[str]:
     if not games:
         raise InputError("No game in envs.names has both tasks and episodes. Give it some.")
     return games
-
-
-def check_installed(names: Iterable[str]) -> None:
-    """Names all that is missing at once."""
-    lacking = [cls for name in names if (cls := GAMES.find(name).cls).install_command()]
-    if lacking:
-        packages = " ".join(f'"{game.install}"' for game in lacking)
-        raise InputError(
-            f"Not installed: {', '.join(game.name for game in lacking)}. "
-            f"Run `pip install {packages}`, or choose other games with envs.names."
-        )
 
 
 def _strategy_options(config: Config, strategy: str, tell: Tell) -> dict[str, Any]:

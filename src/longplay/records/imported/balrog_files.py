@@ -87,7 +87,10 @@ def our_name(game: str) -> str:
 
 def read_episode(file: Path, game: str) -> Episode:
     content = read_json(file, dict[str, Any])
-    episode = _episode_in(file, content)
+    try:
+        episode = msgspec.convert(content, _EpisodeFile)
+    except (msgspec.MsgspecError, ValueError) as error:
+        raise DamagedError(f"{file} cannot be read as an episode: {error}") from None
     steps, invalid = episode.num_steps, len(episode.failed_candidates)
     blank = sum(not (candidate or "").strip() for candidate in episode.failed_candidates)
     # TextWorld takes any text for an action, even none.
@@ -122,15 +125,7 @@ def read_episode(file: Path, game: str) -> Episode:
 
 
 def read_invalid_candidates(file: Path) -> set[str]:
-    episode = _episode_in(file, read_json(file, dict[str, Any]))
-    return {candidate or "" for candidate in episode.failed_candidates}
-
-
-def _episode_in(file: Path, content: dict[str, Any]) -> _EpisodeFile:
-    try:
-        return msgspec.convert(content, _EpisodeFile)
-    except (msgspec.MsgspecError, ValueError) as error:
-        raise DamagedError(f"{file} cannot be read as an episode: {error}") from None
+    return {candidate or "" for candidate in read_json(file, _EpisodeFile).failed_candidates}
 
 
 def _ending(episode: _EpisodeFile, game: str, details: Mapping[str, Any]) -> str:

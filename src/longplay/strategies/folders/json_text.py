@@ -1,12 +1,15 @@
 """Reading JSON that a person or a model wrote."""
 
+import difflib
 import json
 import re
 from collections import Counter
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from longplay.core.errors import InputError
+from longplay.core.errors import InputError, unknown
+from longplay.core.options import usual_key
 
 MAX_DEPTH = 40
 
@@ -44,6 +47,16 @@ def object_in(text: str, path: Path) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise InputError(f"{path} must hold one JSON object, in braces.")
     return value
+
+
+def refuse_if_misspelt(
+    kind: str, key: str, lacking: Collection[str], place: Path | str, likeness: float = 0.8
+) -> None:
+    """BalatroLLM ignores other keys, so only one that looks like an absent one is refused."""
+    if difflib.get_close_matches(
+        usual_key(key), [name.lower() for name in lacking], cutoff=likeness
+    ):
+        raise unknown(kind, key, lacking, f"It is in {place}.")
 
 
 def _containers(values: list[Any]) -> list[Any]:

@@ -1,15 +1,13 @@
 """`manifest.json`: who wrote a strategy, and what for."""
 
-import difflib
 import re
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from longplay.core.errors import unknown
-from longplay.core.options import read_options, usual_key
-from longplay.strategies.folders.json_text import object_in
+from longplay.core.options import read_options
+from longplay.strategies.folders.json_text import object_in, refuse_if_misspelt
 
 MANIFEST = "manifest.json"
 
@@ -33,9 +31,8 @@ def read_manifest(text: str, path: Path) -> Manifest:
         if field := fields.get(_letters(key)):
             # A second spelling keeps its own, so that the two are reported.
             known[key if field in known else field] = _as_meant(field, value)
-        # BalatroLLM ignores other keys, so only one that looks like a slip is refused.
-        elif difflib.get_close_matches(usual_key(key), lacking, cutoff=0.8):
-            raise unknown("key", key, lacking, f"It is in {path}.")
+        else:
+            refuse_if_misspelt("key", key, lacking, path)
     stated = {key: value for key, value in known.items() if value is not None}
     return read_options(Manifest, stated, str(path))
 

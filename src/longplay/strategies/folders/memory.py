@@ -22,7 +22,7 @@ class Memory(ABC):
         self._error: str | None = None
         self._refusal: str | None = None
 
-    def variables(self, tidy: bool = False) -> dict[str, Any]:
+    def variables(self, tidy: bool) -> dict[str, Any]:
         """With `tidy`, only well-formed calls are in them, and each has a `reasoning`."""
         messages = {"last_error_call_msg": self._error, "last_failed_call_msg": self._refusal}
         return {**self._past(tidy), **messages}

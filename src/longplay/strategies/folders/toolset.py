@@ -1,17 +1,16 @@
 """`TOOLS.json`: the tools of each state, which also tell a folder's dialect."""
 
-import difflib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from longplay.core.chat import dig
-from longplay.core.errors import InputError, unknown
+from longplay.core.errors import InputError
 from longplay.core.messages import Tool
 from longplay.core.options import usual_key
 from longplay.strategies.folders.dialects import CURRENT, OLD, Dialect
-from longplay.strategies.folders.json_text import object_in
+from longplay.strategies.folders.json_text import object_in, refuse_if_misspelt
 from longplay.strategies.folders.moves import Call
 from longplay.strategies.folders.states import HAND, SHOP, WAY_ON
 
@@ -56,9 +55,8 @@ def _listed(given: Mapping[str, Any], path: Path) -> dict[str, list[Tool]]:
             raise InputError(f"{path} lists {state} twice. Keep one.")
         if state in WAY_ON:
             listed[state] = _tools(given[key], f"{path}, {state}")
-        # BalatroLLM ignores other keys, so only one that looks like a slip is refused.
-        elif difflib.get_close_matches(state, lacking, cutoff=0.75):
-            raise unknown("state", key, lacking, f"It is in {path}.")
+        else:
+            refuse_if_misspelt("state", key, lacking, path, likeness=0.75)
     if not listed.get(HAND):
         raise InputError(f"{path} has no tools for {HAND}. List them under that key.")
     return listed
@@ -80,10 +78,9 @@ def _tool(function: Any, place: str) -> Tool:
     if not (name and isinstance(name, str)):
         shape = '{"type": "function", "function": {"name": ..., "parameters": ...}}'
         raise InputError(f"{place}: it has no name. Write it as {shape}.")
+    lacking = [each for each in ("description", "parameters") if each not in function]
     for key in function:
-        lacking = [each for each in ("description", "parameters") if each not in function]
-        if difflib.get_close_matches(usual_key(key), lacking, cutoff=0.8):
-            raise unknown("key", key, lacking, f"It is in {place}.")
+        refuse_if_misspelt("key", key, lacking, place)
     description = function.get("description") or ""
     schema = function.get("parameters") or {"type": "object", "properties": {}}
     if not isinstance(description, str):
