@@ -11,17 +11,7 @@ from longplay.games.babaisai import judge
 from longplay.games.babaisai.engine import DIRECTIONS, Engine
 from longplay.games.babaisai.notation import read_board
 from longplay.games.babaisai.search import Effort
-
-
-def bordered(rows):
-    edge = " ".join("#" * (len(rows[0].split()) + 2))
-    return [edge, *(f"# {row} #" for row in rows), edge]
-
-
-def puzzle(*rows, **options):
-    game = longplay.make("babaisai", "goto_win", board=bordered(rows), **options)
-    game.reset(1)
-    return game
+from tests.games.babaisai.puzzles import bordered, puzzle
 
 
 def bounds(game, *actions):

@@ -4,19 +4,9 @@ import pytest
 
 import longplay
 from longplay.core.errors import InputError
+from tests.games.babaisai.puzzles import bordered, puzzle
 
 BOTH = pytest.mark.parametrize("protocol", ["standard", "classic"])
-
-
-def bordered(rows):
-    edge = " ".join("#" * (len(rows[0].split()) + 2))
-    return [edge, *(f"# {row} #" for row in rows), edge]
-
-
-def puzzle(*rows, protocol="standard", **options):
-    game = longplay.make("babaisai", "goto_win", protocol, board=bordered(rows), **options)
-    game.reset(1)
-    return game
 
 
 def row(game, number):

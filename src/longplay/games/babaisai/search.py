@@ -44,7 +44,7 @@ class _Node(Generic[State]):
 
 
 class Search(ABC, Generic[State]):
-    """The bounds are proven if `moves` omits no move of a shortest win, and `estimate` is one."""
+    """The bounds are proven if `moves` holds a shortest win and `estimate` is never too high."""
 
     def __init__(self, effort: Effort) -> None:
         self._effort = effort
@@ -84,6 +84,7 @@ class Search(ABC, Generic[State]):
 
     def _search(self, start: _Node[State]) -> None:
         order = itertools.count()
+        # Of equal bounds the deepest goes first, so the second field is minus the depth.
         queue = [(start.at_least, 0, next(order), start)]
         depths = {start: 0}
         came_by: dict[_Node[State], tuple[_Node[State], str, int]] = {}
@@ -99,8 +100,7 @@ class Search(ABC, Generic[State]):
             visits -= 1
             for action, steps, after in self._edges(node):
                 rest = 0 if after is None else after.at_most
-                if steps + rest < node.at_most:
-                    node.offer(action, steps + rest)
+                node.offer(action, steps + rest)
                 if after is not None and depth + steps < depths.get(after, math.inf):
                     depths[after], came_by[after] = depth + steps, (node, action, steps)
                     if (total := depth + steps + after.at_least) < start.at_most:
@@ -110,8 +110,9 @@ class Search(ABC, Generic[State]):
                     before, action, steps = came_by[node]
                     before.offer(action, steps + node.at_most)
                     node = before
-        else:
+        else:  # nothing is left that could be quicker
             start.at_least = start.at_most
+        # A quicker win from any of these would be a quicker one from the start.
         for node, depth in depths.items():
             node.at_least = max(node.at_least, start.at_least - depth)
 

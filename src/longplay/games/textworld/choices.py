@@ -1,11 +1,13 @@
 """The commands that make sense in a position, and the wording of those that do a job."""
 
-from longplay.games.textworld.facts import APPLIANCES, Facts, Ingredient
+from longplay.games.textworld.facts import Facts, Ingredient
 from longplay.games.textworld.interpreter import Position
 
 KNIFE = "knife"
 KITCHEN = "kitchen"
-CUTS = {"chopped": "chop", "diced": "dice", "sliced": "slice"}
+MEAL = "meal"
+APPLIANCES = {"fried": "stove", "roasted": "oven", "grilled": "BBQ"}
+_CUTS = {"chopped": "chop", "diced": "dice", "sliced": "slice"}
 
 
 def sensible_commands(facts: Facts, position: Position) -> list[str]:
@@ -41,7 +43,7 @@ def sensible_commands(facts: Facts, position: Position) -> list[str]:
             appliances = (thing for thing in fixtures if facts.kinds[thing] == "appliance")
             commands += [f"cook {name} with {appliance}" for appliance in appliances]
             if facts.recipe and KNIFE in carried and items[name].cutting == "uncut":
-                commands += [f"{verb} {name} with {KNIFE}" for verb in CUTS.values()]
+                commands += [f"{verb} {name} with {KNIFE}" for verb in _CUTS.values()]
     if facts.recipe and room == KITCHEN:
         commands.append("prepare meal")
     return sorted(commands)
@@ -65,7 +67,7 @@ def opening(name: str | None, facts: Facts, position: Position) -> list[str] | N
 
 
 def cutting(ingredient: Ingredient) -> str:
-    return f"{CUTS[ingredient.cutting]} {ingredient.name} with {KNIFE}"
+    return f"{_CUTS[ingredient.cutting]} {ingredient.name} with {KNIFE}"
 
 
 def cooking(ingredient: Ingredient) -> str:

@@ -2,8 +2,17 @@
 
 from typing import NamedTuple
 
-from longplay.games.textworld.choices import KITCHEN, KNIFE, cooking, cutting, opening, taking
-from longplay.games.textworld.facts import APPLIANCES, Facts
+from longplay.games.textworld.choices import (
+    APPLIANCES,
+    KITCHEN,
+    KNIFE,
+    MEAL,
+    cooking,
+    cutting,
+    opening,
+    taking,
+)
+from longplay.games.textworld.facts import Facts
 from longplay.games.textworld.interpreter import Position
 
 
@@ -28,8 +37,8 @@ def expert_command(facts: Facts, position: Position) -> str:
 
 def _cooking_jobs(facts: Facts, position: Position) -> list[_Job]:
     items = position.items
-    if "meal" in items:
-        return _fetching(["meal"], facts, position) or [_Job(position.room, "eat meal")]
+    if MEAL in items:
+        return _fetching([MEAL], facts, position) or [_Job(position.room, "eat meal")]
     wanted = [name for name, item in items.items() if name == KNIFE and item.place is not None]
     jobs = []
     for ingredient in facts.recipe:

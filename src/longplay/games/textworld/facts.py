@@ -7,7 +7,6 @@ import msgspec
 Kind = Literal["container", "supporter", "appliance", "food", "key", "object"]
 
 DIRECTIONS = ("north", "east", "south", "west")
-APPLIANCES = {"fried": "stove", "roasted": "oven", "grilled": "BBQ"}
 
 
 class Exit(msgspec.Struct, frozen=True):
@@ -24,6 +23,7 @@ class Ingredient(msgspec.Struct, frozen=True):
 
 
 class Facts(msgspec.Struct, frozen=True):
+    # This and `walkthrough` serve only to check a generated game against the published one.
     uuid: str
     objective: str
     max_score: int

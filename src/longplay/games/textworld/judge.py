@@ -12,12 +12,20 @@ import msgspec
 from longplay.core.judging import Distance
 from longplay.games.babaisai.search import Effort, Search
 from longplay.games.textworld import commands
-from longplay.games.textworld.choices import KITCHEN, KNIFE, cooking, cutting, opening, taking
-from longplay.games.textworld.facts import APPLIANCES, Facts
+from longplay.games.textworld.choices import (
+    APPLIANCES,
+    KITCHEN,
+    KNIFE,
+    MEAL,
+    cooking,
+    cutting,
+    opening,
+    taking,
+)
+from longplay.games.textworld.facts import Facts
 from longplay.games.textworld.interpreter import Item, Position
 
 _EFFORT = Effort(visits=20_000, new=40_000, more=500)
-_MEAL = "meal"
 
 
 class _State(NamedTuple):
@@ -40,8 +48,8 @@ class Judge:
         facts = self._facts
         if facts.target is not None:
             needed = [facts.target, *facts.keys.values()]
-        elif _MEAL in position.items:
-            needed = [_MEAL]
+        elif MEAL in position.items:
+            needed = [MEAL]
         else:
             needed = [ingredient.name for ingredient in facts.recipe]
             if any(position.items[each.name].cutting != each.cutting for each in facts.recipe):
@@ -98,7 +106,7 @@ class _Errands(Search[_State]):
 
     def estimate(self, state: _State) -> float:
         items = dict(state.items)
-        if self._facts.target is not None or _MEAL in items:
+        if self._facts.target is not None or MEAL in items:
             return 1
         return 2 + sum(
             (items[each.name].cutting != each.cutting) + (items[each.name].cooking != each.cooking)
@@ -110,7 +118,7 @@ class _Errands(Search[_State]):
     ) -> Iterator[tuple[str, int, _State | None]]:
         facts, (room, _, items) = self._facts, position
         held = {name for name, item in items.items() if item.place is None}
-        if _MEAL in held:
+        if MEAL in held:
             yield "eat meal", 1, None
         is_ready = bool(facts.recipe)
         for ingredient in facts.recipe:
