@@ -10,7 +10,7 @@ import longplay
 from longplay.games.babaisai import judge
 from longplay.games.babaisai.engine import DIRECTIONS, Engine
 from longplay.games.babaisai.notation import read_board
-from longplay.games.babaisai.search import Effort
+from longplay.games.search import Effort
 from tests.games.babaisai.puzzles import bordered, puzzle
 
 

@@ -8,7 +8,7 @@ from longplay.games.babaisai.board import KIND_OF, WORDS, Board, Stack
 from longplay.games.babaisai.engine import DIRECTIONS, Engine
 from longplay.games.babaisai.expert import find_plan
 from longplay.games.babaisai.prospects import Floor, Prospect, Prospects, Words
-from longplay.games.babaisai.search import Effort, Search
+from longplay.games.search import Effort, Search
 
 _EFFORT = Effort(visits=2500, new=4000, more=40)
 # The tasks' boards have no more stacks than this. A fuller one gets less effort, in proportion.

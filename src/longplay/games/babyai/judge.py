@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 
 from minigrid.envs.babyai.core import verifier
 
-from longplay.games.babaisai.search import Effort, Search
 from longplay.games.babyai.mission import clauses, is_half_done, unlocks
 from longplay.games.babyai.view import HEADINGS
+from longplay.games.search import Effort, Search
 
 _EFFORT = Effort(visits=4000, new=10_000, more=100)
 

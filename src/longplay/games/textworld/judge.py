@@ -10,7 +10,7 @@ from typing import NamedTuple
 import msgspec
 
 from longplay.core.judging import Distance
-from longplay.games.babaisai.search import Effort, Search
+from longplay.games.search import Effort, Search
 from longplay.games.textworld import commands
 from longplay.games.textworld.choices import (
     APPLIANCES,
