@@ -4,12 +4,11 @@ import itertools
 from collections.abc import Callable, Generator
 from pathlib import Path
 
-from longplay.analysis.processes import Crew, Job, Orders, ReplayError
-from longplay.core.game import Game
+from longplay.analysis.processes import Crew, Job, Orders
 from longplay.records.json_files import DivergedError
 from longplay.records.results import Run
 from longplay.runner.replay import Position, frame_of, replay_actions
-from longplay.runner.revival import Plugins, UnavailableError
+from longplay.runner.revival import Plugins
 
 # Going back means replaying from the start, so this many are drawn on the way to the one asked for.
 _LOOK_BACK = 8
@@ -63,17 +62,6 @@ class Drawing(Job[Place, bytes | None]):
 class Painter(Crew[Place, bytes | None]):
     def __init__(self, orders: Orders) -> None:
         super().__init__(Drawing, orders, workers=1)
-
-    def check(self, run: Run) -> None:
-        """Raises ReplayError if it can be told without playing that there will be no pictures."""
-        if run.imported is not None:
-            raise ReplayError("another tool played this episode", is_unavailable=True)
-        try:
-            cls = self.plugins.game(run.config).cls
-        except UnavailableError as error:
-            raise ReplayError(str(error), is_unavailable=True) from None
-        if cls.render is Game.render:
-            raise ReplayError(f"{cls.name} has no pictures", is_unavailable=True)
 
     def picture(self, run: Run, position: int) -> bytes | None:
         """A PNG of what that many steps led to, if the game has one. Raises ReplayError."""

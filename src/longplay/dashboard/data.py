@@ -8,8 +8,6 @@ from typing import Any
 
 import msgspec
 
-from longplay.analysis.pictures import Painter
-from longplay.analysis.processes import ReplayError
 from longplay.core.registry import GAMES
 from longplay.dashboard.boards import Json, boards_of, rules_of
 from longplay.dashboard.catalog import Catalog
@@ -18,7 +16,6 @@ from longplay.dashboard.episode import Episode
 from longplay.dashboard.forks import all_forks, family_of
 from longplay.dashboard.rows import play_of, row_of, verdicts_of
 from longplay.dashboard.scopes import scopes_of
-from longplay.records.results import Run
 
 # The page refuses data of a later format.
 FORMAT = 2
@@ -71,19 +68,6 @@ def outline_of(catalog: Catalog, key: str, episode: Episode, not_drawn: str | No
         "not_drawn": not_drawn and catalog.public(not_drawn),
         "pictures": recorded if not_drawn else "all",
     }
-
-
-def why_not_drawn(run: Run, painter: Painter) -> str | None:
-    """As far as can be told without playing."""
-    try:
-        painter.check(run)
-    except ReplayError as error:
-        return no_picture(error)
-    return None
-
-
-def no_picture(error: ReplayError) -> str:
-    return f"It cannot be drawn by replay: {error}."
 
 
 def encoded(value: Any) -> bytes:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from longplay.analysis.marks.failures import fork_command
 from longplay.analysis.pictures import Painter
-from longplay.analysis.processes import Orders, ReplayError
+from longplay.analysis.processes import Orders
 from longplay.dashboard import data
 from longplay.dashboard.boards import Json
 from longplay.dashboard.calls import Replies, prompt_chunks
@@ -19,6 +19,7 @@ from longplay.dashboard.catalog import Catalog, episode_key
 from longplay.dashboard.curves import Curves
 from longplay.dashboard.episode import Episode, read_episode
 from longplay.dashboard.marks import Backlog, episode_marks, row_failures
+from longplay.dashboard.pictures import drawn, why_not_drawn
 from longplay.dashboard.rows import play_of
 from longplay.records import paths
 from longplay.records.moves import picture_at
@@ -76,7 +77,7 @@ class LiveData:
         self._backlog.close()
 
     def get(self, path: str) -> bytes | None:
-        """None if there is no such file. Raises ReplayError for a picture that cannot be drawn."""
+        """None if there is no such file. Raises NoPictureError."""
         moment = self._moment
         if path in ("status.json", "index.json"):
             self._look_soon()
@@ -100,12 +101,6 @@ class LiveData:
     def _marks(self, catalog: Catalog, run: Run) -> Json:
         marks = self._backlog.marks(_version_of(run), run)
         return episode_marks(catalog, marks) if marks else {"pending": {"done": 0, "total": 1}}
-
-    def _picture(self, run: Run, position: int) -> bytes:
-        self._painter.check(run)
-        if png := self._painter.picture(run, position):
-            return png
-        raise ReplayError("the game has no picture of this position")
 
     def _look_soon(self) -> None:
         """Only while a page is asking, and never keeping it waiting."""
@@ -133,7 +128,7 @@ class LiveData:
         opened = self._open(key, run)
         episode = opened.episode
         if name == "episode.json":
-            outline = data.outline_of(catalog, key, episode, data.why_not_drawn(run, self._painter))
+            outline = data.outline_of(catalog, key, episode, why_not_drawn(run, self._painter))
             # Only here: a static site holds no path of this machine.
             outline["fork_command"] = fork_command(run, self._painter.plugins)
             return data.encoded(outline)
@@ -143,7 +138,7 @@ class LiveData:
         if kind == "picture":
             if number in episode.pictures:
                 return episode.pictures[number].read_bytes()
-            return self._picture(run, number) if number <= len(episode.steps) else None
+            return drawn(run, number, self._painter) if number <= len(episode.steps) else None
         if number >= episode.chunks:
             return None
         if kind == "steps":

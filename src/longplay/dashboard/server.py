@@ -10,11 +10,12 @@ from pathlib import Path
 from socketserver import TCPServer
 from typing import Any
 
-from longplay.analysis.processes import Orders, ReplayError
+from longplay.analysis.processes import Orders
 from longplay.core.errors import InputError
 from longplay.dashboard import data
 from longplay.dashboard.live import LiveData
 from longplay.dashboard.page import page_files
+from longplay.dashboard.pictures import NoPictureError
 
 USUAL_PORT = 8642
 
@@ -95,8 +96,8 @@ class _Handler(BaseHTTPRequestHandler):
         path = self.path.partition("?")[0].removeprefix("/") or "index.html"
         try:
             body = self._content(path)
-        except ReplayError as error:
-            return HTTPStatus.NOT_FOUND, _TEXT, data.no_picture(error).encode(errors="replace")
+        except NoPictureError as error:
+            return HTTPStatus.NOT_FOUND, _TEXT, str(error).encode(errors="replace")
         except Exception as error:  # one bad record must not end the page's connection
             logging.getLogger("longplay").warning(f"{path!r} could not be made: {error!r}")
             return HTTPStatus.INTERNAL_SERVER_ERROR, _TEXT, b"The terminal says what went wrong."

@@ -11,7 +11,6 @@ from pathlib import Path
 from longplay.analysis.marks.mark import Account
 from longplay.analysis.marks.marker import Marker
 from longplay.analysis.pictures import Painter
-from longplay.analysis.processes import ReplayError
 from longplay.core.atomic import write_atomically
 from longplay.core.errors import InputError
 from longplay.dashboard import data
@@ -22,6 +21,7 @@ from longplay.dashboard.episode import CHUNK, Episode, read_episode
 from longplay.dashboard.forks import family_of
 from longplay.dashboard.marks import episode_marks, row_failures
 from longplay.dashboard.page import page_files
+from longplay.dashboard.pictures import NoPictureError, drawn, why_not_drawn
 from longplay.records import paths
 from longplay.records.config import digest
 from longplay.records.moves import picture_at
@@ -30,8 +30,6 @@ from longplay.records.results import Run, Stored
 _OUR_PAGE = b'<meta name="generator" content="Longplay">'
 # In the data folder, whose other files may then be replaced and removed.
 _OUR_DATA = "longplay-site.txt"
-_NOT_OURS = "It cannot be drawn by replay: another tool played this episode."
-_NOT_ASKED = "This site was written without --draw, and the run kept no screenshot of this."
 
 
 def check_site(site: Path, benchmarks: Path) -> None:
@@ -116,8 +114,7 @@ def _keep_marks(
 
 def _keep_episode(catalog: Catalog, key: str, folder: Path, painter: Painter | None) -> list[str]:
     row, run = catalog.episodes[key]
-    not_asked = _NOT_OURS if run.imported else _NOT_ASKED
-    not_drawn = data.why_not_drawn(run, painter) if painter else not_asked
+    not_drawn = why_not_drawn(run, painter)
     family = family_of(catalog, key)
     stamp = digest([data.FORMAT, CHUNK, row, not_drawn, family, _file_sizes(run)])[:16]
     with contextlib.suppress(OSError, ValueError, KeyError):
@@ -171,11 +168,9 @@ def _draw(episode: Episode, painter: Painter, put: Callable[[str, bytes], None])
     try:
         for position in range(len(episode.steps) + 1):
             if position not in episode.pictures:
-                if (png := painter.picture(episode.run, position)) is None:
-                    raise ReplayError("the game has no picture of this position")
-                put(f"picture-{position}.png", png)
-    except ReplayError as error:
-        return data.no_picture(error)
+                put(f"picture-{position}.png", drawn(episode.run, position, painter))
+    except NoPictureError as error:
+        return str(error)
     return None
 
 

@@ -2,6 +2,7 @@
 import { colour, isDark } from "../theme.js";
 import { fill, h } from "../ui/dom.js";
 import { save } from "../ui/download.js";
+import { shortened } from "../ui/format.js";
 import { card, quietButton } from "../ui/parts.js";
 
 // Okabe and Ito's colours, which the colour-blind can tell apart. Shapes differ too.
@@ -12,8 +13,6 @@ export const seriesColour = (number) => (isDark() ? DARK : LIGHT)[number % LIGHT
 // Plotly reads tags and links in any text.
 export const inert = (text) =>
   String(text).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
-export const shortened = (text, most) =>
-  text.length > most ? `${text.slice(0, most - 1)}…` : text;
 export const shortName = (row, most = 34) =>
   inert(shortened((row.short ?? row.name).replace(/^[^@:]*\//, ""), most));
 

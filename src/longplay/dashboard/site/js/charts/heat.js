@@ -4,7 +4,7 @@ import { link } from "../routes.js";
 import { colour, isDark } from "../theme.js";
 import * as format from "../ui/format.js";
 import { gameTitle } from "../ui/games.js";
-import { chartCard, inert, shortened, shortName } from "./chart.js";
+import { chartCard, inert, shortName } from "./chart.js";
 
 const MOST_ROWS = 60;
 
@@ -51,7 +51,7 @@ export function heatMap(board, allRows, signal) {
         ...ticks(
           parts.map((name) =>
             inert(
-              shortened(
+              format.shortened(
                 gameTitle(name)
                   .split("/")
                   .slice(-2)

@@ -4,7 +4,7 @@ import { link } from "../routes.js";
 import { colour } from "../theme.js";
 import * as format from "../ui/format.js";
 import { gameTitle } from "../ui/games.js";
-import { chartCard, inert, shortened } from "./chart.js";
+import { chartCard, inert } from "./chart.js";
 
 const GOLDEN_RATIO = 0.618;
 
@@ -38,7 +38,7 @@ export function spreadChart(row, signal) {
       xaxis: { title: "Score of the episode", range: [-2, 102] },
       yaxis: {
         tickvals: [...lanes.keys()],
-        ticktext: lanes.map((name) => inert(shortened(name, 26))),
+        ticktext: lanes.map((name) => inert(format.shortened(name, 26))),
         range: [lanes.length - 0.5, -0.5],
       },
     },

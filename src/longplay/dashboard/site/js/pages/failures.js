@@ -100,4 +100,4 @@ const moves = (lines) =>
     ],
   });
 
-const brief = (action) => h("code", action.length > 60 ? `${action.slice(0, 60)}…` : action);
+const brief = (action) => h("code", format.shortened(action, 60));

@@ -3,16 +3,17 @@ import { h } from "../ui/dom.js";
 
 // However long the episode, a strip has at most this many places.
 const PLACES = 500;
+const isWorse = (mark) => ["wasted", "short"].includes(mark?.quality);
+const isRepeat = (mark) => ["loop", "no_op"].includes(mark?.habit);
 const BANDS = [
   ["lost", "already lost", (mark) => mark.quality === "already_lost"],
-  ["wasted", "worse than the best", (mark) => ["wasted", "short"].includes(mark.quality)],
-  ["repeat", "loop or no-op", (mark) => ["loop", "no_op"].includes(mark.habit)],
+  ["wasted", "worse than the best", isWorse],
+  ["repeat", "loop or no-op", isRepeat],
 ];
 
-// The first step of each stretch of moves that went wrong.
+// The refused and the grave moves, and the first of each stretch of lesser mistakes.
 export function mistakesIn(record) {
-  const isWrong = (mark) =>
-    ["wasted", "short"].includes(mark?.quality) || ["loop", "no_op"].includes(mark?.habit);
+  const isWrong = (mark) => isWorse(mark) || isRepeat(mark);
   const isGrave = (mark) => ["fatal", "missed_clear"].includes(mark.quality);
   const marks = record.marks?.steps ?? [];
   const isFirst = (mark, at) => isGrave(mark) || (isWrong(mark) && !isWrong(marks[at - 1]));

@@ -25,6 +25,8 @@ export const milliseconds = known((value) => seconds(value / 1000));
 export const counted = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const words = (name) => name.replaceAll("_", " ");
 export const plain = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+export const shortened = (text, most) =>
+  text.length > most ? `${text.slice(0, most - 1)}…` : text;
 export const joined = (...parts) => parts.filter(Boolean).join(" · ");
 // For a total that some replies did not report.
 export const atLeast = (isLow, text) => (isLow && text !== UNKNOWN ? `≥ ${text}` : text);
