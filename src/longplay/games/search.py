@@ -1,7 +1,4 @@
-"""A bounded A* for `Game.distance_to_win`, which keeps what it learns for the rest of an episode.
-
-Nothing in it is particular to one game: BabyAI and TextWorld use it too.
-"""
+"""A bounded A* for `Game.distance_to_win`. It keeps what it learns for the rest of an episode."""
 
 from __future__ import annotations
 

@@ -165,6 +165,11 @@ class ChangedByDrawing(Walk):
         return super().render()
 
 
+class ChangedByJudging(Walk):
+    def worth_of(self, action):
+        self.time += 1
+
+
 class EasierWithPictures(Walk):
     def play(self, action):
         self.square += self.options.images and self.square == 1

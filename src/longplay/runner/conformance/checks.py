@@ -84,7 +84,7 @@ def _faults_in_process(
         after_use = list(trace(used, script))
         side_by_side = list(zip(trace(one, script), trace(other, script), strict=False))
     comparisons = {
-        "Drawing, or listing moves, changes the game": _difference(usual, looked_at),
+        "Drawing, judging or listing moves changes the game": _difference(usual, looked_at),
         "The option `images` changes the rules": _difference(
             usual, trace_anew(script, images=True), _RULES
         ),

@@ -17,6 +17,8 @@ Trace = list[dict[str, Any]]
 
 _INVALID_ACTION = "no such action"
 _INVALID_SHARE = 0.1
+# A judge may search for long, and one that disturbs its game does so at once.
+_POSITIONS_JUDGED = 3
 
 
 class Script(msgspec.Struct, frozen=True):
@@ -49,7 +51,7 @@ def choose_actions(game: Game, seed: Seed, steps: int, by_expert: bool) -> list[
 
 
 def trace(game: Game, script: Script, looks: bool = False) -> Iterator[dict[str, Any]]:
-    """With `looks`, it also draws each position and asks for the legal and the expert's moves."""
+    """With `looks`, it also draws each position, and asks the game's expert and its judge."""
     step = Step(game.reset(script.seed))
     for number, action in enumerate([None, *script.actions]):
         if action is not None:
@@ -62,6 +64,8 @@ def trace(game: Game, script: Script, looks: bool = False) -> Iterator[dict[str,
         if looks and not step.done:
             seen["legal actions"] = list(game.legal_actions())
             seen["expert"] = game.expert_action() if game.task in game.expert_tasks else None
+        if looks and not step.done and number < min(_POSITIONS_JUDGED, len(script.actions)):
+            seen["judge"] = as_json([game.distance_to_win(), game.worth_of(script.actions[number])])
         yield seen
         if step.done:
             return
