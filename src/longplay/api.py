@@ -13,7 +13,6 @@ from longplay.analysis.settling.rounds import Rounds
 from longplay.analysis.verdicts import Comparison
 from longplay.core import figures
 from longplay.core.errors import InputError
-from longplay.records.plans import Planned
 from longplay.records.reader import read_results
 from longplay.runner.coordinator.attendant import Setback
 from longplay.runner.coordinator.budget import BUDGET
@@ -51,16 +50,12 @@ def run(
 
 
 def run_plan(
-    plan: Plan,
-    quiet: bool,
-    before_play: Callable[[list[Planned]], None] = lambda setups: None,
-    resolve: Callable[[Plan], list[Assignment]] = assignments_of,
+    plan: Plan, quiet: bool, resolve: Callable[[Plan], list[Assignment]] = assignments_of
 ) -> Results:
     with display_on_stderr(quiet) as display:
         assignments = resolve(plan)
         rounds = Rounds(plan, assignments) if plan.until_settled else None
         agenda = rounds or Agenda(assignments, plan.runs_folder)
-        before_play([assignment.planned for assignment in agenda.assignments])
         if plan.dry_run:
             agenda.read()
             print(describe(agenda.jobs, rounds.next_batch() if rounds else None))

@@ -109,14 +109,14 @@ def test_leaving_scores_nothing_and_the_same_command_goes_on(terminal, key, stat
 
 
 def test_balatro_takes_short_forms_and_never_plays_what_was_not_typed(terminal):
-    child = terminal("balatro", "--name", "ada", "--max-steps", "5")
+    child = terminal("balatro", "--name", "ada", "--max-steps", "4")
     enter(child, "sele", completed="ct")
     for line in ("reroll", "play nonsense", "dance", "discard 0 1"):
         enter(child, line)
     status, screen = end_of(child)
     lines = read(only_folder(), "gamestates.jsonl")[1:]
     assert status == 0
-    assert [line["accepted"] for line in lines] == [True, False, False, False, True]
+    assert [line["accepted"] for line in lines] == [True, False, False, True]
     assert lines[-1]["function"] == {"name": "discard", "arguments": {"cards": [0, 1]}}
     assert "`reroll` is not possible" in screen
 

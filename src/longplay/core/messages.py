@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import functools
 import io
+import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -40,6 +41,11 @@ class Tool(msgspec.Struct, frozen=True):
     name: str
     description: str
     parameters: Mapping[str, Any]  # a JSON Schema
+
+
+def call_as_action(name: str, arguments: Any) -> str:
+    """How a call of a game's tool is played."""
+    return f"{name} {json.dumps(arguments)}" if arguments else name
 
 
 class ToolCall(msgspec.Struct, frozen=True):

@@ -30,6 +30,8 @@ class Turn(msgspec.Struct, frozen=True):
     # The game's `tools` and `view`.
     tools: Sequence[Tool]
     view: Callable[[str], Mapping[str, Any] | None]
+    # In a fork: the action that will be played, whatever the strategy makes of its replies.
+    given: str | None = None
 
     @classmethod
     def of(

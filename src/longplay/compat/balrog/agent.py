@@ -9,7 +9,6 @@ from typing import Any, ClassVar
 from longplay.compat.balrog.client import LLMClientWrapper, LLMResponse
 from longplay.compat.balrog.prompt_builder import AgentOptions, HistoryPromptBuilder
 from longplay.core.errors import InputError
-from longplay.core.messages import Reply, Request
 from longplay.core.prompts import Prompts
 from longplay.core.strategy import Decision, Strategy, Turn
 from longplay.strategies.cot.strategy import Cot
@@ -54,8 +53,7 @@ class AgentStrategy(Strategy):
         return {name: path for name, path in Cot.prompt_files().items() if name != "request"}
 
     def act(self, turn: Turn, ask: Any) -> Decision:
-        self._client.ask = functools.partial(self._ask, ask)
-        self._given: str | None = None
+        self._client.ask = ask
         # Made here and not earlier, so that even a call from its constructor is recorded.
         if turn.number == 1:
             builder = HistoryPromptBuilder(self.options, self.prompts)
@@ -68,16 +66,8 @@ class AgentStrategy(Strategy):
                 f"{self.name}.act returned {type(response).__name__}. Return the client's "
                 "response, as in `response._replace(completion=action)`."
             )
-        self._candidate = response.completion if self._given is None else self._given
+        self._candidate = response.completion if turn.given is None else turn.given
         return Decision(self._candidate or "", str(getattr(response, "reasoning", None) or ""))
-
-    def _ask(self, ask: Callable[[Request], Reply], request: Request) -> Reply:
-        reply = ask(request)
-        # Only a fork's stand-in has no record. It is the bare action, which the agent may not
-        # read, and the game plays it regardless.
-        if reply.raw is None:
-            self._given = reply.text
-        return reply
 
     def _observation(self, turn: Turn) -> dict[str, Any]:
         text, previous = turn.observation.text, turn.previous

@@ -23,6 +23,8 @@ from longplay.records.imported.balrog import SUMMARY
 from longplay.records.imported.balrog_files import GameSummary, SummaryFile
 from longplay.records.json_files import DamagedError, DivergedError, read_json
 from longplay.records.results import Run
+from longplay.runner.planning.assignments import Assignment, assignments_of
+from longplay.runner.planning.plan import Plan
 from longplay.runner.replay import frame_of, positions
 from longplay.runner.revival import Plugins, UnavailableError, game_of
 
@@ -36,8 +38,14 @@ def evaluate(words: Iterable[str], tell: Tell) -> tuple[Results, str]:
     config = read_config(words, tell)
     os.environ.update(read_secrets(Path(), tell) | variables_of(config))
     folder = ResultFolder(config, tell)
+
+    def resolve(plan: Plan) -> list[Assignment]:
+        assignments = assignments_of(plan)
+        folder.begin([assignment.planned for assignment in assignments])
+        return assignments
+
     try:
-        results = api.run_plan(plan_of(config, folder.runs, tell), False, folder.begin)
+        results = api.run_plan(plan_of(config, folder.runs, tell), quiet=False, resolve=resolve)
     except (InputError, KeyboardInterrupt):
         folder.remove_if_unused()
         raise

@@ -6,10 +6,11 @@ A hand of eight has 436 plays and discards, so only the natural groups of cards 
 import itertools
 from collections.abc import Callable, Iterator
 
+from longplay.core.messages import call_as_action
 from longplay.games.balatro import engine
 from longplay.games.balatro.engine.actions import MOST_CARDS
 from longplay.games.balatro.engine.state import Json
-from longplay.games.balatro.moves import Move, written
+from longplay.games.balatro.moves import Move
 from longplay.games.balatro.seen import RANKS, is_face_down, row, targets
 
 MOST_LISTED = 48
@@ -20,7 +21,7 @@ _STRAIGHTS = [f"{RANKS}A"[top : top + MOST_CARDS] for top in range(10)]
 def listed_moves(seen: Json, allows: Callable[[Move], bool]) -> list[str]:
     """The first is always a way on, so the list is never empty during a run."""
     moves = filter(allows, _candidates(seen))
-    return list(dict.fromkeys(itertools.starmap(written, moves)))[:MOST_LISTED]
+    return list(dict.fromkeys(itertools.starmap(call_as_action, moves)))[:MOST_LISTED]
 
 
 def _candidates(seen: Json) -> Iterator[Move]:

@@ -9,13 +9,13 @@ import msgspec
 from longplay.core.errors import InputError
 from longplay.core.game import Ending, Game, Observation, Seed, Step
 from longplay.core.judging import Worth
-from longplay.core.messages import Tool
+from longplay.core.messages import Tool, call_as_action
 from longplay.core.prompts import Prompts
 from longplay.games.balatro import engine, expert
 from longplay.games.balatro.choices import listed_moves
 from longplay.games.balatro.engine.state import Json
 from longplay.games.balatro.judge import judge
-from longplay.games.balatro.moves import Move, method_in, read_move, written
+from longplay.games.balatro.moves import Move, method_in, read_move
 from longplay.games.balatro.options import INCIDENTAL, PROTOCOLS, BalatroOptions
 from longplay.games.balatro.seen import BLIND_KINDS, next_blind
 from longplay.games.balatro.table import EngineTable, Table
@@ -187,7 +187,7 @@ class Balatro(Game):
         return listed_moves(self._seen(), self._open_table().allows)
 
     def expert_action(self) -> str:
-        return written(*expert.choose(self._seen()))
+        return call_as_action(*expert.choose(self._seen()))
 
     def worth_of(self, action: str) -> Worth | None:
         table = self._open_table()

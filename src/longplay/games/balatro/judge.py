@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from longplay.core.judging import Worth
+from longplay.core.messages import call_as_action
 from longplay.games.balatro import engine
 from longplay.games.balatro.engine import Card, Run
 from longplay.games.balatro.engine.actions import MOST_CARDS
 from longplay.games.balatro.engine.odds import Luck, outcomes
 from longplay.games.balatro.engine.state import number
-from longplay.games.balatro.moves import written
 from longplay.games.balatro.seen import figure
 
 # For one judgement. A hand of eight in which nothing is left to chance takes about 220.
@@ -117,7 +117,9 @@ def _compared(run: Run, played: Cards, cleared: bool) -> Worth:
     return Worth(
         points=float(number(made.mean)) if made else None,
         best_points=float(number(best.mean)),
-        best_action=written("play", {"cards": [run.hand.index(c) for c in (sure or best).cards]}),
+        best_action=call_as_action(
+            "play", {"cards": [run.hand.index(c) for c in (sure or best).cards]}
+        ),
         missed_goal=sure is not None if is_known else None,
         why=why,
         reached_goal=cleared,

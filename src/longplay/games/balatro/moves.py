@@ -39,10 +39,6 @@ class Move(NamedTuple):
     params: dict[str, Any]
 
 
-def written(method: str, params: dict[str, Any]) -> str:
-    return f"{method} {json.dumps(params)}" if params else method
-
-
 def method_in(action: str) -> tuple[str, str]:
     """The name that an action begins with, and the rest."""
     match = _NAME.match(action)

@@ -8,7 +8,7 @@ from longplay.core.errors import Failure, InputError, ModelError
 from longplay.core.messages import Reply, Request
 from longplay.core.model import Connection, Model, choices_in
 from longplay.core.threads import in_thread
-from longplay.models.human.screen import Screen
+from longplay.models.human.screen import HOW_TO_CALL, Screen
 
 SHOW_ALL = "/all"
 _HELP = f"Tab completes. {SHOW_ALL} shows the whole request. Ctrl-D leaves, to go on later."
@@ -40,10 +40,15 @@ class Human(Model):
         if request.has_pictures:
             raise InputError("A terminal shows no pictures. Give --images 0.")
         print(self._screen.news_in(request), flush=True)
-        while (line := await self._read_line(request)) in ("", SHOW_ALL):
-            if line:
+        while True:
+            if (line := await self._read_line(request)) == SHOW_ALL:
                 print(self._screen.whole(request), flush=True)
-        return request.reply_that_plays(choices_in(request).in_full(line))
+            elif line:
+                reply = request.reply_that_plays(choices_in(request).in_full(line))
+                if reply.tool_calls or not request.tools:
+                    return reply
+                # A model's API gives its calls their form, so a slip in typing one costs nothing.
+                print(HOW_TO_CALL, flush=True)
 
     async def _read_line(self, request: Request) -> str:
         try:

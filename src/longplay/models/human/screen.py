@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from longplay.core.messages import Request, Tool
 from longplay.core.printable import printable
 
+HOW_TO_CALL = "To call a tool, type TOOL 0 1, or TOOL PARAMETER 0, or TOOL and a JSON object."
 _RULE = "-" * 60
 
 
@@ -37,7 +38,7 @@ def _parts(request: Request) -> list[tuple[str, str]]:
 def _text(parts: Sequence[tuple[str, str]], tools: Sequence[Tool]) -> str:
     texts = [f"> {text}" if role == "assistant" else text.strip("\n") for role, text in parts]
     if tools:
-        texts.insert(0, "\n".join(["Tools:", *map(_described, tools)]))
+        texts.insert(0, "\n".join([HOW_TO_CALL, *map(_described, tools)]))
     lines = "\n\n".join(texts).split("\n")
     return "\n".join(["", _RULE, *(printable(line.expandtabs()) for line in lines)])
 

@@ -1,7 +1,6 @@
 """The steps of a BalatroLLM run. Its logs do not say which call led to which state."""
 
 import itertools
-import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,7 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from longplay.core.chat import dig
-from longplay.core.messages import Reply
+from longplay.core.messages import Reply, call_as_action
 from longplay.records import paths
 from longplay.records.imported.balatro_states import standing_in
 from longplay.records.journal import Journal
@@ -126,7 +125,7 @@ def _move(number: int, custom_id: str, reply: Reply) -> Move:
     given = arguments.pop("reasoning", None)
     return Move(
         number=number,
-        action=_action(name, arguments),
+        action=call_as_action(name, arguments),
         accepted=None,
         refusal="" if name else _NO_CALL,
         reasoning=reply.reasoning or (given if isinstance(given, str) else ""),
@@ -139,7 +138,7 @@ def _automatic(number: int, line: _OldLine) -> Move:
     name, arguments = str(line.function.get("name")), line.function.get("arguments") or {}
     move = Move(
         number=number,
-        action=None if name == "start_run" else _action(name, arguments),
+        action=None if name == "start_run" else call_as_action(name, arguments),
         accepted=True,
         function={"name": name, "arguments": arguments},
         automatic=True,
@@ -155,10 +154,6 @@ def _settled(move: Move, accepted: bool | None, state: Any) -> Move:
         state=state if isinstance(state, dict) else None,
         progress=standing.progress if standing else None,
     )
-
-
-def _action(name: str, arguments: Any) -> str:
-    return f"{name} {json.dumps(arguments)}" if arguments else name
 
 
 def _with_next(items: Iterable[T]) -> Iterator[tuple[T, T | None]]:

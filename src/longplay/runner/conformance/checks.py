@@ -20,6 +20,8 @@ from longplay.runner.conformance.traces import Script, Trace, choose_actions, tr
 
 # What may not change with the option `images`, which changes the text.
 _RULES = ("accepted", "reward", "progress", "ending")
+# Of the first task. A judge may search for long, and one that disturbs its game does so at once.
+_POSITIONS_JUDGED = 3
 _TRACE_FILE = "import sys, longplay.runner.conformance.traces as t; t.trace_file(sys.argv[1])"
 
 
@@ -43,8 +45,10 @@ def check_game(
         # One example of each kind is enough.
         faults.setdefault(fault, f"{fault}: {script.task} under {script.protocol}{evidence}.")
 
-    for task, protocol in itertools.product(map(cls.read_task, tasks or cls.tasks), protocols):
-        script = Script(game, task, protocol, options, cls.default_seed(0), [])
+    tasks = list(map(cls.read_task, tasks or cls.tasks))
+    for task, protocol in itertools.product(tasks, protocols):
+        judged = _POSITIONS_JUDGED if task == tasks[0] else 0
+        script = Script(game, task, protocol, options, cls.default_seed(0), [], judged)
         try:
             for by_expert in (False, True) if task in cls.expert_tasks else (False,):
                 with script.new_game() as made:

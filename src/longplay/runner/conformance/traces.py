@@ -17,8 +17,6 @@ Trace = list[dict[str, Any]]
 
 _INVALID_ACTION = "no such action"
 _INVALID_SHARE = 0.1
-# A judge may search for long, and one that disturbs its game does so at once.
-_POSITIONS_JUDGED = 3
 
 
 class Script(msgspec.Struct, frozen=True):
@@ -30,6 +28,7 @@ class Script(msgspec.Struct, frozen=True):
     options: dict[str, Any]
     seed: Seed
     actions: list[str]
+    positions_judged: int
 
     def new_game(self, **options: Any) -> Game:
         return make(self.game, self.task, self.protocol, **(self.options | options))
@@ -64,7 +63,7 @@ def trace(game: Game, script: Script, looks: bool = False) -> Iterator[dict[str,
         if looks and not step.done:
             seen["legal actions"] = list(game.legal_actions())
             seen["expert"] = game.expert_action() if game.task in game.expert_tasks else None
-        if looks and not step.done and number < min(_POSITIONS_JUDGED, len(script.actions)):
+        if looks and not step.done and number < min(script.positions_judged, len(script.actions)):
             seen["judge"] = as_json([game.distance_to_win(), game.worth_of(script.actions[number])])
         yield seen
         if step.done:

@@ -1,7 +1,6 @@
 """The `ask` that a strategy is given: each call is answered from the record, or added to it."""
 
 import asyncio
-import json
 import weakref
 from typing import Any
 
@@ -10,7 +9,7 @@ import msgspec
 from longplay.core import chat
 from longplay.core.errors import Failure, InputError, ModelError
 from longplay.core.game import Game
-from longplay.core.messages import Choices, Picture, Reply, Request, Sampling
+from longplay.core.messages import Choices, Picture, Reply, Request, Sampling, call_as_action
 from longplay.records import paths
 from longplay.records.config import Config, digest
 from longplay.records.lines import RequestLine, ResponseLine
@@ -103,7 +102,9 @@ class Asker:
         if self._game.actions or not self._game.tools():
             return action
         name, arguments = self._game.as_call(action)
-        return f"{name} {json.dumps(arguments)}" if arguments else name
+        # Text that the game cannot read comes back as a bare name, and must stay as it is.
+        is_read = arguments or action.lower().split() == name.split("_")
+        return call_as_action(name, arguments) if is_read else action
 
     async def _response_to(self, request: Request) -> ResponseLine:
         self._requests += 1

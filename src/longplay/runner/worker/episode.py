@@ -6,6 +6,8 @@ import inspect
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+import msgspec
+
 from longplay.core.errors import Failure, InputError, ModelError
 from longplay.core.game import Game, Step
 from longplay.core.messages import Picture
@@ -69,10 +71,12 @@ class Episode:
             frame = await self._aside("render", lambda: frame_of(game)) if draws else None
             turn = Turn.of(game, number, instructions, step, frame if sees_pictures else None)
             given = self._given_at(number)
-            decision = await self._decide(turn, frame, given)
+            turn = msgspec.structs.replace(turn, given=given.action) if given else turn
+            decision = await self._decide(turn, frame)
             if decision is None:
                 return "context_overflow"
-            started_ms = now_ms()
+            # With a given move, the strategy has had its turn only to keep its history.
+            decision, started_ms = given or decision, now_ms()
             move = functools.partial(game.step, decision.action)
             step = await self._aside("step", move) if game.waits else move()
             self._keep(number, decision, step, started_ms, given is not None)
@@ -90,12 +94,10 @@ class Episode:
         forced = fork.actions[number - fork.step :]
         return Decision(forced[0]) if forced else None
 
-    async def _decide(
-        self, turn: Turn, frame: Picture | None, given: Decision | None
-    ) -> Decision | None:
+    async def _decide(self, turn: Turn, frame: Picture | None) -> Decision | None:
         """None if the request was too long for the model."""
         act: Callable[..., Any] = self._strategy.act
-        self._ask.begin_step(turn.number, frame, given.action if given else None)
+        self._ask.begin_step(turn.number, frame, turn.given)
         try:
             if self._acts_on_loop:
                 decision = await act(turn, self._ask)
@@ -109,8 +111,7 @@ class Episode:
             self._ask.end_step()
         if not (isinstance(decision, Decision) and isinstance(decision.action, str)):
             raise TypeError(f"act() must return a Decision with a text, not {decision!r:.100}")
-        # The strategy has had its turn all the same, to keep its history.
-        return given or decision
+        return decision
 
     def _limit_reached(self) -> FinishReason | None:
         limits: tuple[tuple[FinishReason, float | None, tuple[str, ...]], ...] = (

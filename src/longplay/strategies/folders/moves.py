@@ -1,9 +1,9 @@
 """A game's actions as data, and the moves that are made when a folder cannot ask for one."""
 
-import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from longplay.core.messages import call_as_action
 from longplay.strategies.folders import json_text
 from longplay.strategies.folders.states import HAND, PACK, WAY_ON, State, cards_in, mapping
 
@@ -27,7 +27,7 @@ class Call(NamedTuple):
 
     @property
     def action(self) -> str:
-        return f"{self.name} {json.dumps(self.arguments)}" if self.arguments else self.name
+        return call_as_action(self.name, self.arguments)
 
 
 def plain_move(state: State) -> Call:

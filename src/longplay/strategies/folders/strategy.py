@@ -91,10 +91,12 @@ class FolderStrategy(Strategy):
         texts = self._texts(state, turn.observation)
         is_fixed = self._strategy_text in (None, texts[0])
         self._strategy_text = texts[0]
+        # A given move is played as it is, so it must not give way in the memory either.
+        methods = turn.tools if turn.given is None else ()
         request = Request(
             [Message("user", (*texts, *([turn.picture] if turn.picture else [])))],
             tools,
-            answer_for=functools.partial(self._answer, state, turn.tools),
+            answer_for=functools.partial(self._answer, state, methods),
             reused_parts=(1,) if is_fixed else (),
         )
         return self._decide(await ask(request), tools, turn.tools)
