@@ -59,8 +59,8 @@ def open_leaderboard(page, url: str) -> float:
 def cost_of_marks(scratch: Path) -> None:
     runs, games = scratch / "judged", ["babaisai", "babyai", "balatro"]
     played = longplay.run(model="baseline/random", game=games, runs=str(runs), quiet=True)
-    (row,) = played.rows
-    show("random play of three judged games", f"{row.episodes} episodes, {row.steps:,} steps")
+    steps = sum(row.steps for row in played.rows)
+    show("random play of three judged games", f"{len(played.folders)} episodes, {steps:,} steps")
     cases = {"--no-marks": ["--no-marks"], "judging": [], "from the cache": []}
     for number, (name, flags) in enumerate(cases.items()):
         places = "--runs", runs, "--out", f"{runs}-out{number}", "--site", f"{runs}-site{number}"

@@ -71,8 +71,10 @@ def test_a_site_can_go_without_marks(lost, command):
     assert "Add --site" in command("bench", "--no-marks").err
 
 
-def test_a_judge_that_crashes_does_not_stop_view(lost, monkeypatch):
+def test_a_judge_that_crashes_stops_neither_a_site_nor_view(lost, command, monkeypatch):
     monkeypatch.setenv("HARM", "crash")
+    ended = command("bench", "--site", "site", "--game", LEDGE)
+    assert (ended.status, "1 episode could not be judged" in ended.err) == (0, True)
     with viewing("runs", games=[LEDGE]) as url:
         marks = when_judged(url, f"episodes/{episode_key(url, 'maker')}/marks.json")
         (profile,) = when_judged(url, f"failures/{row_key(url, 'maker')}.json")["profiles"]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from longplay.cli import exits
 from longplay.cli.inputs import places_of, show_judging
+from longplay.core.figures import counted
 from longplay.core.machine import cores
 from longplay.core.printable import printable
 from longplay.records.results import Stored
@@ -33,10 +34,17 @@ def publish(
 
     with Marker(Orders(games), cores()) as marker:
         folders = places_of(runs), site, benchmarks
-        problems = write_site(stored, *folders, painter, marker if marks else None, show_judging)
+        problems, unjudged = write_site(
+            stored, *folders, painter, marker if marks else None, show_judging
+        )
     for problem in problems:
         if problem not in told:
             exits.tell(f"{problem}.")
+    # No failure: the site is whole, and their pages say why they lack the game's marks.
+    if unjudged:
+        exits.tell(
+            f"{counted(len(unjudged), 'episode')} could not be judged. First: {unjudged[0]}."
+        )
     command = f"python3 -m http.server --bind 127.0.0.1 -d {shlex.quote(str(site))}"
     print(f"The site is in {printable(str(site))}. To see it at http://127.0.0.1:8000/, run:")
     print(f"  {printable(command)}", flush=True)

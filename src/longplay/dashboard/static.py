@@ -60,11 +60,11 @@ def write_site(
     painter: Painter | None,
     marker: Marker | None,
     on_judging: Callable[[int, int], None],
-) -> list[str]:
+) -> tuple[list[str], list[str]]:
     """Puts the data in `benchmarks`, and the page with that data in `site`.
 
     Episodes that have not changed since the last time are left as they are. Returns the reasons
-    why some could not be read in full, drawn or judged.
+    why some could not be read in full or drawn, and those why some could not be judged.
     """
     check_site(site, benchmarks)
     catalog, folder = Catalog(stored, places), benchmarks / data.FOLDER
@@ -75,11 +75,11 @@ def write_site(
         for problem in _keep_episode(catalog, key, folder / "episodes" / key, painter)
     ]
     files = data.result_files(catalog, Curves(), live=False, has_marks=marker is not None)
+    accounts: dict[str, Account] = {}
     if marker is None:
         _remove(folder.glob("episodes/*/marks.json"))
     else:
         accounts = _keep_marks(catalog, folder, marker, on_judging)
-        problems += (each.problem for each in accounts.values() if each.problem)
         for row in catalog.rows:
             marked = [(run, accounts[episode_key(run)]) for run in catalog.finished(row)]
             files[f"failures/{row}.json"] = functools.partial(row_failures, catalog, marked)
@@ -92,7 +92,8 @@ def write_site(
         _write(site / name, path.read_bytes())
     if _data_in(site).resolve() != folder.resolve():
         _mirror(folder, _data_in(site))
-    return list(dict.fromkeys(problems))
+    unjudged = [each.problem for each in accounts.values() if each.problem]
+    return list(dict.fromkeys(problems)), [each for each in unjudged if each not in problems]
 
 
 def _data_in(site: Path) -> Path:
