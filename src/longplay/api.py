@@ -3,17 +3,16 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable
-from pathlib import Path
 from typing import Any
 
 from longplay.analysis.comparison import pairs_of
+from longplay.analysis.inputs import places_of, results_in
 from longplay.analysis.results import Results
 from longplay.analysis.selection import rows_named
 from longplay.analysis.settling.rounds import Rounds
 from longplay.analysis.verdicts import Comparison
 from longplay.core import figures
 from longplay.core.errors import InputError
-from longplay.records.reader import read_results
 from longplay.runner.coordinator.attendant import Setback
 from longplay.runner.coordinator.budget import BUDGET
 from longplay.runner.coordinator.display import display_on_stderr
@@ -79,13 +78,7 @@ def run_plan(
 
 def report(*paths: str | os.PathLike[str]) -> Results:
     """The results in these folders, at any depth, or summary files; by default, in `runs`."""
-    places = [Path(path).expanduser() for path in paths] or [Plan().runs_folder]
-    results = Results.of(read_results(places))
-    if not results.rows:
-        where = ", ".join(map(str, places))
-        why = results.problems[0] if results.problems else "`longplay run` makes some."
-        raise InputError(f"There are no results in {where}. {why}")
-    return results
+    return Results.of(results_in(paths))
 
 
 def compare(
@@ -94,8 +87,7 @@ def compare(
 ) -> Comparison:
     """Tests every pair of rows. Each is a path, or a label to look for in `runs`."""
     given = [runs] if isinstance(runs, str | os.PathLike) else runs
-    places = [Path(path).expanduser() for path in given] or [Plan().runs_folder]
-    entries, problems = rows_named([os.fspath(row) for row in rows], places)
+    entries, problems = rows_named([os.fspath(row) for row in rows], places_of(given))
     return Comparison(pairs_of(entries), problems)
 
 

@@ -35,6 +35,8 @@ BABA = [*RANDOM, "--game=babaisai"]
         ([*BABA, "--episodes=2", "--seed=1"], "Give one or the other"),
         ([*BABA, "--seed=AAAAAAA"], "Bad seed 'AAAAAAA' for babaisai"),
         ([*BABA, "--temperature=nan"], "'temperature'"),
+        ([*BABA, "--prompts=~nobody-here"], "--prompts needs a folder"),
+        (["report", "~nobody-here"], "~nobody-here is not a folder"),
         ([*BABA, "--prompts=nowhere"], "--prompts needs a folder"),
         ([*BABA, "--runs", Path(__file__)], "Choose another folder with --runs"),
         ([*RANDOM, "--game", plugin("Uninstalled")], 'Run: pip install "longplay[walk]"'),

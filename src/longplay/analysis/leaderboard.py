@@ -9,7 +9,6 @@ from longplay.analysis.notes import flags_of, notes_of
 from longplay.analysis.row import Row, TaskResult
 from longplay.core import figures
 from longplay.core.figures import UNKNOWN
-from longplay.records.results import Origin
 
 _USE = ("Use", "Invalid", "Empty", "Cut off", "In", "Cached", "Out", "Tokens", "Cost", "Time")
 
@@ -55,13 +54,8 @@ def _title(row: Row) -> str:
     if len(games) > 2:
         tasks = sum(game.tasks for game in row.games.values())
         games = [f"{', '.join(row.games)} ({tasks} tasks)"]
-    rules = f"{row.protocol} protocol v{row.version}"
-    if row.origin != Origin.LONGPLAY:
-        tool = "BALROG" if row.origin == Origin.BALROG else f"BalatroLLM v{row.version}"
-        rules = f"imported from {tool}"
-    limit = f", at most {figures.counted(row.max_steps, 'step')}" if row.max_steps else ""
     lacks = f"; lacks {', '.join(row.missing_games)}" if row.missing_games else ""
-    return f"{', '.join(games)}; {rules}{limit}{lacks}"
+    return f"{', '.join(games)}; {row.rules}{lacks}"
 
 
 def _standings(rows: list[Row], *, with_cost: bool = False) -> Table:

@@ -7,7 +7,6 @@ import json
 import os
 import pkgutil
 import queue
-import signal
 import subprocess
 import sys
 import threading
@@ -23,6 +22,7 @@ from longplay.core.errors import InputError
 from longplay.core.figures import duration
 from longplay.core.printable import printable
 from longplay.records.json_files import DamagedError, DivergedError
+from longplay.runner import children
 from longplay.runner.channels.scratch import Scratch
 from longplay.runner.revival import Plugins, UnavailableError
 
@@ -31,8 +31,6 @@ A = TypeVar("A")
 T = TypeVar("T")
 R = TypeVar("R")
 
-_MAIN = "from longplay.analysis.processes import serve; serve()"
-_LAST_WORDS = "last-words"
 _BEAT_S = 0.1
 _MOST_CHARACTERS = 600
 
@@ -161,7 +159,7 @@ class _Child:
         """From any thread."""
         self._is_dismissed = True
         if (process := self._process) and process.returncode is None:
-            _kill(process)
+            children.kill(process.pid)
         with self._busy:
             if self._process:
                 self._end(self._process)
@@ -170,38 +168,23 @@ class _Child:
         """Says what became of it."""
         self._process = None
         with process:
-            _kill(process)
-        words = self._scratch.path / _LAST_WORDS
-        has_hung = words.is_file() and words.read_bytes().startswith(b"Timeout")
+            children.kill(process.pid)
+        words = children.last_words(self._scratch.path)
         self._scratch.remove()
-        if has_hung:
+        if children.has_hung(words):
             return HungError(f"the replay hung for {duration(self._orders.hang_s)}")
-        if (status := process.returncode) < 0:
-            return ReplayError(f"the replay died of signal {-status} ({signal.strsignal(-status)})")
-        return ReplayError(f"the replay exited with status {status}")
+        return ReplayError(f"the replay {children.fate_of(process.returncode)}")
 
     def _start(self) -> subprocess.Popen[bytes]:
         self._scratch = Scratch()
-        scratch, job = str(self._scratch.path), f"{self._job.__module__}:{self._job.__name__}"
-        search_path = os.pathsep.join(map(os.path.abspath, sys.path))
+        scratch, job = self._scratch.path, f"{self._job.__module__}:{self._job.__name__}"
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _MAIN, scratch, job, _line(self._orders).decode()],
+            children.command(__name__, scratch, job, _line(self._orders).decode()),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={"OPENBLAS_NUM_THREADS": "1", **os.environ}
-            | {"TMPDIR": scratch, "PYTHONPATH": search_path},
-            # Ctrl-C is for the parent, and what a game starts can be ended with this group.
-            start_new_session=True,
+            **children.surroundings(scratch, math_threads=1),
         )
         return self._process
-
-
-def _kill(process: subprocess.Popen[bytes]) -> None:
-    with contextlib.suppress(OSError):
-        if hasattr(os, "killpg"):
-            os.killpg(process.pid, signal.SIGKILL)
-        else:
-            process.kill()
 
 
 def _line(value: Any) -> bytes:
@@ -209,25 +192,24 @@ def _line(value: Any) -> bytes:
     return f"{json.dumps(msgspec.to_builtins(value))}\n".encode()
 
 
-def serve() -> None:
+def main() -> None:
     """The child: a question on each line in, and its answer or its fault on each line out."""
     scratch, job_name, given = sys.argv[1:]
     orders = msgspec.convert(json.loads(given), Orders)
-    questions, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    # Whatever a game prints or reads must not touch the lines.
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
+    questions, answers = children.take_pipes()
     last_beat = -_BEAT_S
 
     def beat() -> None:
         nonlocal last_beat
         if time.monotonic() >= last_beat + _BEAT_S:
             last_beat = time.monotonic()
-            # This timer needs no interpreter lock, so it ends even a hang in native code.
-            faulthandler.dump_traceback_later(orders.hang_s + _BEAT_S, file=words, exit=True)
+            children.end_unless_renewed(orders.hang_s + _BEAT_S, words)
 
     job = pkgutil.resolve_name(job_name)(Plugins(orders.games, orders.strategies), beat)
-    with Path(scratch, _LAST_WORDS).open("w") as words, contextlib.suppress(BrokenPipeError):
+    with (
+        Path(scratch, children.LAST_WORDS).open("w") as words,
+        contextlib.suppress(BrokenPipeError),
+    ):
         for line in questions:
             beat()
             try:

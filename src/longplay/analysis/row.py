@@ -4,6 +4,8 @@ import dataclasses
 from dataclasses import dataclass
 
 from longplay.analysis.intervals import Interval
+from longplay.core.figures import counted
+from longplay.records.results import Origin
 
 
 @dataclass(frozen=True)
@@ -109,6 +111,15 @@ class Row(Doubts, Conduct, _Standing):
     @property
     def name(self) -> str:
         return f"{self.model}@{self.label}" if self.label else self.model
+
+    @property
+    def rules(self) -> str:
+        if self.origin == Origin.BALROG:
+            return "imported from BALROG"
+        if self.origin != Origin.LONGPLAY:
+            return f"imported from BalatroLLM v{self.version}"
+        limit = f", at most {counted(self.max_steps, 'step')}" if self.max_steps else ""
+        return f"{self.protocol} protocol v{self.version}{limit}"
 
     @property
     def one_seed_games(self) -> list[str]:

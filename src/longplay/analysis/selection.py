@@ -1,13 +1,13 @@
 """Finds the rows that a user names, by label or by path."""
 
 import dataclasses
-import os
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 from longplay.analysis.rows import Entry, entries_of
 from longplay.core.errors import InputError, unknown
+from longplay.core.user_paths import user_path
 from longplay.records.reader import read_results
 
 MAX_ROWS = 100
@@ -27,7 +27,7 @@ def rows_named(names: Sequence[str], runs: Sequence[Path]) -> tuple[list[Entry],
     known: list[Entry] | None = None
     found: list[tuple[str, Entry]] = []
     for name in names:
-        is_path = _exists(path := Path(os.path.expanduser(name)))  # noqa: PTH111
+        is_path = _exists(path := user_path(name))
         if not (entries := entries_in([path]) if is_path else []):
             if known is None:
                 known = entries_in(runs) if len(runs) > 1 or _exists(runs[0]) else []

@@ -1,10 +1,11 @@
 """The `balatrobench` command."""
 
+from longplay.analysis.inputs import results_in
 from longplay.analysis.trees.build import build_trees
 from longplay.analysis.trees.places import MODELS, STRATEGIES
 from longplay.cli import exits
 from longplay.cli.bench import report_built
-from longplay.cli.inputs import results_in, show_progress
+from longplay.cli.inputs import show_progress
 from longplay.cli.programs import run_alone
 from longplay.compat.balatrobench import job_of
 from longplay.core.errors import InputError

@@ -1,12 +1,13 @@
-from pathlib import Path
 from typing import TYPE_CHECKING
 
+from longplay.analysis.inputs import results_in
 from longplay.cli import exits
-from longplay.cli.inputs import results_in, show_progress
+from longplay.cli.inputs import show_progress
 from longplay.cli.site import publish
 from longplay.core.errors import InputError
 from longplay.core.figures import counted
 from longplay.core.printable import printable
+from longplay.core.user_paths import user_path
 
 if TYPE_CHECKING:
     from longplay.analysis.trees.build import Built
@@ -55,7 +56,7 @@ def bench(
         raise InputError("--game names a game to replay. Add --draw or --site, or leave it out.")
     if no_marks and site is None:
         raise InputError("Marks are in the site. Add --site, or leave out --no-marks.")
-    folder, site_folder = Path(out).expanduser(), Path(site or ".").expanduser()
+    folder, site_folder = user_path(out), user_path(site or ".")
     if site is not None:
         check_site(site_folder, folder)
     with Painter(Orders(game or ())) as painter:

@@ -1,9 +1,10 @@
 from pathlib import Path
 
+from longplay.analysis.inputs import results_in
 from longplay.cli import exits
-from longplay.cli.inputs import results_in
 from longplay.cli.run import play
 from longplay.cli.site import publish
+from longplay.core.user_paths import user_path
 from longplay.runner.planning.plan import read_plan
 
 
@@ -18,8 +19,8 @@ def demo(*, runs: str = "runs", site: str | None = None) -> int:
     """
     from longplay.dashboard.static import check_site
 
-    beside = Path(runs).expanduser().parent
-    folders = Path(site).expanduser() if site else beside / "site", beside / "benchmarks"
+    beside = user_path(runs).parent
+    folders = user_path(site) if site else beside / "site", beside / "benchmarks"
     check_site(*folders)
     status = play(read_plan(Path(__file__).with_name("demo.yaml"), {"runs": runs}))
     exits.tell(f"Every request, reply and picture is in {runs}. `longplay view` shows them.")

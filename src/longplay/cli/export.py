@@ -1,17 +1,17 @@
 import sys
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any, Literal
 
 from cyclopts import App
 
+from longplay.analysis.inputs import results_in
 from longplay.analysis.rows import Entry, entries_of
 from longplay.cli import exits
-from longplay.cli.inputs import results_in
 from longplay.core.atomic import atomic_file
 from longplay.core.errors import InputError, unknown
 from longplay.core.figures import counted
 from longplay.core.printable import printable
+from longplay.core.user_paths import user_path
 
 Format = Literal["csv", "parquet", "jsonl"]
 
@@ -127,7 +127,7 @@ def balrog(
     entries, problems = _entries(paths, row)
     if name and len(entries) > 1:
         raise InputError(f"--name is for one row, and there are {len(entries)}. Add --row.")
-    if (folder := Path(out).expanduser()).is_file():
+    if (folder := user_path(out)).is_file():
         raise InputError(f"{out} is a file. Name a folder for --out.")
     for entry, written in write_submissions(entries, folder, About(name, site, org_logo), problems):
         print(printable(str(written)), flush=True)
@@ -142,7 +142,7 @@ class _Target:
     def __init__(self, out: str | None, name: str | None, force: bool) -> None:
         from longplay.analysis.export import formats
 
-        self._file = file = None if out in (None, "-") else Path(str(out)).expanduser()
+        self._file = file = None if out in (None, "-") else user_path(str(out))
         suffix = file.suffix.lower().lstrip(".") if file else ""
         self._format = name or (suffix if file else formats.CSV)
         if self._format not in formats.FORMATS:

@@ -1,10 +1,10 @@
-from pathlib import Path
 from typing import Annotated
 
 from longplay import api
 from longplay.analysis.episodes import episode_in, forks_beside
 from longplay.cli import exits
 from longplay.cli.settings import NOT_GIVEN, WHAT, Settings
+from longplay.core.user_paths import user_path
 from longplay.runner.planning.forks import Forking
 
 
@@ -34,7 +34,7 @@ def fork(
         repeats: Forks for each model and strategy. Default: 1.
     """
     flags = {"model": model, "strategy": strategy, "game": game, "repeats": repeats}
-    parent = episode_in(Path(run).expanduser())
+    parent = episode_in(user_path(run))
     forking = Forking(parent, at, action or (), flags | vars(settings))
     results = api.run_plan(forking.plan, quiet=False, resolve=forking.assignments)
     if settings.dry_run:

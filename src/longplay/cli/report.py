@@ -1,11 +1,12 @@
 from json import dumps, loads
 from typing import TYPE_CHECKING
 
+from longplay.analysis.inputs import results_in
 from longplay.analysis.markup import as_latex, as_markdown, as_text
 from longplay.analysis.results import Results
 from longplay.analysis.rows import entries_of
 from longplay.cli import exits
-from longplay.cli.inputs import results_in, show_judging, workers_from
+from longplay.cli.inputs import show_judging, workers_from
 from longplay.core.errors import InputError
 from longplay.records.results import Origin, Run, Stored
 

@@ -3,6 +3,7 @@ from pathlib import Path
 from longplay.cli import exits
 from longplay.core.errors import InputError
 from longplay.core.registry import GAMES
+from longplay.core.user_paths import user_path
 
 _LOOPBACK = "127.0.0.1"
 
@@ -20,7 +21,7 @@ def serve(
     """
     if not 0 <= port <= 65535:
         raise InputError(f"--port must be from 0 to 65535, not {port}.")
-    if files is not None and not (files := files.expanduser()).is_dir():
+    if files is not None and not (files := user_path(files)).is_dir():
         raise InputError(f"--files needs a folder that exists, and {files} is none.")
     try:
         # To a socket, an empty host means every address.

@@ -5,8 +5,9 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from longplay.analysis.inputs import places_of
 from longplay.cli import exits
-from longplay.cli.inputs import places_of, show_judging
+from longplay.cli.inputs import show_judging
 from longplay.core.figures import counted
 from longplay.core.machine import cores
 from longplay.core.printable import printable

@@ -1,7 +1,8 @@
 from typing import Literal
 
+from longplay.analysis.inputs import results_in
 from longplay.cli import exits
-from longplay.cli.inputs import results_in, show_progress, workers_from
+from longplay.cli.inputs import show_progress, workers_from
 from longplay.core.errors import InputError
 
 

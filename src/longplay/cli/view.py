@@ -2,8 +2,8 @@ import os
 import sys
 import webbrowser
 
+from longplay.analysis.inputs import places_of
 from longplay.cli import exits
-from longplay.cli.inputs import places_of
 from longplay.core.errors import InputError
 
 

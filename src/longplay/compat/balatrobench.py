@@ -6,6 +6,7 @@ from longplay.analysis.trees.build import Wanted
 from longplay.analysis.trees.places import TREES
 from longplay.compat.leftover_keys import Tell
 from longplay.core.errors import InputError
+from longplay.core.user_paths import user_path
 from longplay.records.paths import safe_name
 from longplay.records.results import Stored
 
@@ -29,7 +30,7 @@ def job_of(
             raise InputError("--version names a folder. Write it like v1.4.0.")
         if len(versions) > 1:
             raise InputError(f"--version gives one name, and {several}. Give one in --input-dir.")
-    out = Path(output_dir or ("benchmarks" if trees else "site/benchmarks")).expanduser()
+    out = user_path(output_dir or ("benchmarks" if trees else "site/benchmarks"))
     names_one_tree = len(trees) == 1 and output_dir is not None
     if names_one_tree and version is None:
         # In v0.13.2 the output folder is one version's, and the manifest goes beside it.

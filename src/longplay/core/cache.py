@@ -4,13 +4,14 @@ import os
 from pathlib import Path
 
 from longplay.core.errors import InputError
+from longplay.core.user_paths import user_path
 
 
 def cache_folder(name: str) -> Path:
     import platformdirs
 
     root = os.environ.get("LONGPLAY_CACHE") or platformdirs.user_cache_dir("longplay")
-    folder = Path(root).expanduser().absolute() / name
+    folder = user_path(root).absolute() / name
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:

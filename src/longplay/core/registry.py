@@ -25,6 +25,7 @@ from longplay.core.model import Model
 from longplay.core.plugin import Plugin
 from longplay.core.strategy import Strategy
 from longplay.core.text_files import read_text
+from longplay.core.user_paths import user_path
 
 P = TypeVar("P", bound=Plugin)
 
@@ -83,7 +84,7 @@ class Registry(Generic[P]):
 
     def find(self, reference: str, hint: str = "") -> Found[P]:
         if match := FILE_REFERENCE.fullmatch(reference):
-            return self._from_file(Path(match["path"]).expanduser(), match["name"])
+            return self._from_file(user_path(match["path"]), match["name"])
         points = _entry_points(self.plural).get(reference.lower())
         if points is None and self.plural in _entry_points("folders") and _means_folder(reference):
             return self._from_folder(reference)
@@ -146,7 +147,7 @@ class Registry(Generic[P]):
 
     def _from_folder(self, reference: str) -> Found[P]:
         # Not resolved: a link's own name is the one that the user knows.
-        folder = Path(os.path.normpath(Path(os.path.expanduser(reference)).absolute()))  # noqa: PTH111
+        folder = Path(os.path.normpath(user_path(reference).absolute()))
         if not (folder.name and folder.name.isprintable()):
             raise InputError(f"{reference[:200]!r} cannot name a {self.kind}. Rename the folder.")
         source = Source(folder.name, files=self._folder_format().read_folder(folder))

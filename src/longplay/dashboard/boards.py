@@ -10,7 +10,6 @@ from typing import Any
 from longplay.analysis.notes import flags_of, notes_of
 from longplay.analysis.row import Row, TaskResult
 from longplay.analysis.rows import Entry, entries_of
-from longplay.core.figures import counted
 from longplay.dashboard.baselines import BOUNDS, references_for
 from longplay.dashboard.catalog import Catalog
 from longplay.dashboard.scopes import Scope, narrowed
@@ -27,15 +26,6 @@ def boards_of(catalog: Catalog, scope: Scope) -> list[Json]:
     # The page opens on the first, which should be one where the user's own models compete.
     boards.sort(key=lambda b: (all(row["bound"] for row in b["rows"]), b["is_imported"]))
     return boards
-
-
-def rules_of(row: Row) -> str:
-    if row.origin == Origin.BALROG:
-        return "imported from BALROG"
-    if row.origin != Origin.LONGPLAY:
-        return f"imported from BalatroLLM v{row.version}"
-    limit = f", at most {counted(row.max_steps, 'step')}" if row.max_steps else ""
-    return f"{row.protocol} protocol v{row.version}{limit}"
 
 
 def standing_of(key: str, row: Row) -> Json:
@@ -88,14 +78,14 @@ def _board(catalog: Catalog, members: Sequence[tuple[str, Entry]]) -> Json:
         is_shared = names[row["name"].rpartition("/")[2]] > 1
         row["short"] = f"{row['name']}:{row['strategy']}" if is_shared else row["name"]
     games = members[0][1].group.games
-    identity = [rules_of(first), tasks, sorted(_parts(first))]
+    identity = [first.rules, tasks, sorted(_parts(first))]
     if first.origin == Origin.LONGPLAY:
         identity.append(sorted(setup.game_settings.identity for setup in games.values()))
     return {
         "key": digest(identity)[:8],
         "games": list(tasks),
         "tasks": sum(tasks.values()),
-        "rules": rules_of(first),
+        "rules": first.rules,
         "protocol": first.protocol,
         "version": first.version,
         "is_imported": first.origin != Origin.LONGPLAY,

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from longplay.core.registry import GAMES
-from longplay.dashboard.boards import Json, boards_of, rules_of
+from longplay.dashboard.boards import Json, boards_of
 from longplay.dashboard.catalog import Catalog
 from longplay.dashboard.curves import Curves
 from longplay.dashboard.episode import Episode
@@ -39,7 +39,7 @@ def result_files(
         "scopes": [dataclasses.asdict(scope) | {"key": scope.key} for scope in scopes],
         "rows": [
             {"key": key, "id": row.id, "name": row.name, "strategy": row.strategy}
-            | {"rules": rules_of(row), "games": list(row.games), "field": row.field}
+            | {"rules": row.rules, "games": list(row.games), "field": row.field}
             for key, (row, _) in catalog.rows.items()
         ],
     }

@@ -8,7 +8,7 @@ import msgspec
 from longplay.analysis.comparison import pairs_of
 from longplay.analysis.rows import Entry
 from longplay.analysis.verdicts import verdict_of
-from longplay.dashboard.boards import Json, rules_of, standing_of
+from longplay.dashboard.boards import Json, standing_of
 from longplay.dashboard.catalog import Catalog, episode_key
 from longplay.records.json_files import DamagedError
 from longplay.records.playback import manifest_of
@@ -22,7 +22,7 @@ def row_of(catalog: Catalog, key: str) -> Json:
     runs = sorted(group.runs, key=_order)
     figures: Json = msgspec.to_builtins(row)
     return (figures | standing_of(key, row)) | {
-        "rules": rules_of(row),
+        "rules": row.rules,
         "rivals": sum(other.field == row.field for other, _ in catalog.rows.values()),
         "manifest": _manifest(group.runs),
         "settings": _settings(catalog.rows[key]),

@@ -11,6 +11,7 @@ from longplay.compat.leftover_keys import Tell, refuse_if_misspelt
 from longplay.core.errors import InputError
 from longplay.core.options import Positive, by_field, read_options, usual_key
 from longplay.core.protocols import CLASSIC
+from longplay.core.user_paths import user_path
 from longplay.core.yaml_files import read_yaml
 
 PREFIX = "BALATROLLM_"
@@ -59,7 +60,7 @@ _TEXT_KEYS = (*_SEVERAL, *_ALIASES, "api_key", "host", "runs_dir")
 
 def config_file(named: str | None) -> Path | None:
     name = named or os.environ.get(f"{PREFIX}CONFIG", "").strip()
-    return Path(name).expanduser() if name else None
+    return user_path(name) if name else None
 
 
 def read_settings(file: Path | None, flags: Mapping[str, Any], tell: Tell) -> Settings:

@@ -25,8 +25,8 @@ from longplay.records.json_files import DamagedError, DivergedError, read_json
 from longplay.records.results import Run
 from longplay.runner.planning.assignments import Assignment, assignments_of
 from longplay.runner.planning.plan import Plan
-from longplay.runner.replay import frame_of, positions
-from longplay.runner.revival import Plugins, UnavailableError, game_of
+from longplay.runner.replay import frame_of, replay_actions
+from longplay.runner.revival import Plugins, UnavailableError
 
 LOG = "eval.log"
 
@@ -83,11 +83,8 @@ def _sections(config: Config, entry: Entry) -> dict[str, Any]:
 def _pictures(problems: list[str], run: Run) -> Iterator[bytes]:
     """The position after each step, drawn by replay."""
     try:
-        with game_of(run.folder, run.config, Plugins()) as game:
-            for line in positions(game, run.config.seed, run.folder):
-                if line.step > 1 and (frame := frame_of(game)):
-                    yield frame.png
-            if run.stats and run.stats.steps and (frame := frame_of(game)):
+        for position in replay_actions(run.folder, Plugins()):
+            if position.number and (frame := frame_of(position.game)):
                 yield frame.png
     except (DamagedError, DivergedError, InputError, UnavailableError) as error:
         problems.append(f"{run.folder} cannot be drawn to its end: {str(error).rstrip('.')}.")

@@ -13,6 +13,7 @@ from longplay.compat.evaluation.keys import Config
 from longplay.compat.leftover_keys import Tell
 from longplay.core import figures
 from longplay.core.errors import InputError
+from longplay.core.user_paths import user_path
 from longplay.records import paths
 from longplay.records.config import FORMAT, Settings
 from longplay.records.json_files import DamagedError, read_json, write_json
@@ -42,14 +43,14 @@ class ResultFolder:
         self.has_pictures: bool = config["eval.save_images"]
         if resumed := config["eval.resume_from"]:
             config.say_unused(["eval.output_dir"], "eval.resume_from names the folder", tell)
-            self.path = Path(resumed).expanduser().resolve()
+            self.path = user_path(resumed).resolve()
             self._earlier = _contents_of(self.path)
             self.has_pictures |= self._earlier.has_pictures
         else:
             agent = config["agent.type"].rpartition(":")[2]
             name = paths.safe_name(f"{agent}_{config['client.model_id'].replace('/', '_')}")
             moment = f"{datetime.datetime.now():%Y-%m-%d_%H-%M-%S}"
-            self.path = Path(config["eval.output_dir"]).expanduser() / f"{moment}_{name}"
+            self.path = user_path(config["eval.output_dir"]) / f"{moment}_{name}"
         # Under the output folder, so that another one starts afresh.
         self.runs = self.path.parent / "runs"
 

@@ -20,6 +20,7 @@ from typing import NamedTuple
 from longplay.core.atomic import write_atomically
 from longplay.core.cache import cache_folder
 from longplay.core.errors import InputError
+from longplay.core.user_paths import user_path
 
 PUBLIC_SOURCE = "https://raw.githubusercontent.com/google-deepmind/boxoban-levels/78011d8"
 LEVELS_PER_FILE = 1000
@@ -53,7 +54,7 @@ LEVEL_SETS = {"hard": LevelSet("hard", 3332), "medium": LevelSet("medium/train",
 def load_level(level_set: LevelSet, index: int) -> Level:
     number, place = divmod(index, LEVELS_PER_FILE)
     if folder := os.environ.get("LONGPLAY_BOXOBAN"):
-        levels = _from_folder(Path(folder).expanduser().absolute(), level_set, number)
+        levels = _from_folder(user_path(folder).absolute(), level_set, number)
     else:
         levels = _from_cache_or_source(level_set.file(number))
     return tuple(levels[place].decode("ascii").split("\n"))

@@ -12,6 +12,7 @@ from longplay.core.errors import InputError
 from longplay.core.game import Game, GameOptions, Observation
 from longplay.core.options import Count
 from longplay.core.prompts import Prompts
+from longplay.core.user_paths import user_path
 from longplay.games.nethack.actions import ENTER, KEYS
 from longplay.games.nethack.character import RANDOM, check_character
 from longplay.games.nethack.screen import MORE
@@ -130,7 +131,7 @@ class EngineGame(Game):
         return observe(self.session.screen, message, images=images, mended=mended)
 
     def _new_recording(self, seed: int) -> Path:
-        folder = Path(self.options.savedir or "nle_data").expanduser()
+        folder = user_path(self.options.savedir or "nle_data")
         try:
             folder.mkdir(parents=True, exist_ok=True)
             descriptor, path = tempfile.mkstemp(".ttyrec3.bz2", f"{self.task}.{seed}.", folder)

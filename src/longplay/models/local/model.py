@@ -17,6 +17,7 @@ from longplay.core.errors import Failure, InputError, ModelError
 from longplay.core.messages import FREE, Message, Reply, Request
 from longplay.core.model import Connection, Model, choices_in, legal_actions_in
 from longplay.core.threads import in_thread
+from longplay.core.user_paths import user_path
 
 if TYPE_CHECKING:
     from longplay.models.local.llama import Llama
@@ -105,10 +106,10 @@ class Local(Model):
 def _folder_named(name: str) -> Path | None:
     """The folder that `name` stands for, or None if it is a hub id."""
     try:
-        path = Path(name).expanduser().absolute()
+        path = user_path(name).absolute()
         if name and path.is_dir():
             return path
-    except (OSError, RuntimeError):  # too long a name, or the home of an unknown user
+    except OSError:  # too long a name
         pass
     if not _HUB_ID.fullmatch(name):
         raise InputError(

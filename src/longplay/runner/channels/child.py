@@ -1,20 +1,16 @@
-"""A worker in a child process. It is a new interpreter, so a user's script needs no main guard."""
+"""A worker in a child process."""
 
 import asyncio
 import contextlib
-import os
-import signal
-import sys
 
 from longplay.core.machine import cores
+from longplay.runner import children
 from longplay.runner.channels.channel import Remains
 from longplay.runner.channels.scratch import Scratch
 from longplay.runner.worker.busy import busy_places
-from longplay.runner.worker.process import FRAME_LENGTH, LAST_WORDS
+from longplay.runner.worker.process import FRAME_LENGTH
 
-_MAIN = "from longplay.runner.worker.process import main; main()"
 _BUFFER_BYTES = 1 << 22
-_MOST_STACK_CHARACTERS = 20_000
 
 
 class Child:
@@ -26,19 +22,13 @@ class Child:
         self._process: asyncio.subprocess.Process | None = None
 
     async def start(self) -> None:
-        scratch = str(self._scratch.path)
-        search_path = os.pathsep.join(map(os.path.abspath, sys.path))
-        # NumPy's threads spin against each other, four times slower, once any core is busy.
-        threads = {"OPENBLAS_NUM_THREADS": str(min(8, max(1, cores() // 2)))}
+        scratch = self._scratch.path
         self._process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-c", _MAIN, scratch, str(self._hang_s)),
+            *children.command("longplay.runner.worker.process", scratch, str(self._hang_s)),
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
-            # Games leave their temporary files where they are sure to be removed.
-            env={**threads, **os.environ, "TMPDIR": scratch, "PYTHONPATH": search_path},
             limit=_BUFFER_BYTES,
-            # Ctrl-C is for the coordinator, and the worker's own children can be ended with it.
-            start_new_session=True,
+            **children.surroundings(scratch, math_threads=min(8, max(1, cores() // 2))),
         )
         assert self._process.stdin is not None
         assert self._process.stdout is not None
@@ -63,11 +53,7 @@ class Child:
         try:
             if self._process is None:
                 return Remains("could not be started")
-            with contextlib.suppress(OSError):
-                if hasattr(os, "killpg"):
-                    os.killpg(self._process.pid, signal.SIGKILL)
-                else:
-                    self._process.kill()
+            children.kill(self._process.pid)
             # Reading to the end is what lets asyncio close the pipes.
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._process.communicate(), 5)
@@ -76,14 +62,7 @@ class Child:
             self._scratch.remove()
 
     def _remains(self, status: int) -> Remains:
-        stack = ""
-        with contextlib.suppress(OSError):
-            stack = (self._scratch.path / LAST_WORDS).read_text(errors="replace")
-        if has_hung := stack.startswith("Timeout"):
-            fate = f"hung for {self._hang_s:g} s"
-        elif status < 0:
-            fate = f"died of signal {-status} ({signal.strsignal(-status)})"
-        else:
-            fate = f"exited with status {status}"
-        busy = busy_places(self._scratch.path)
-        return Remains(fate, has_hung, busy, stack[:_MOST_STACK_CHARACTERS])
+        stack = children.last_words(self._scratch.path)
+        has_hung = children.has_hung(stack)
+        fate = f"hung for {self._hang_s:g} s" if has_hung else children.fate_of(status)
+        return Remains(fate, has_hung, busy_places(self._scratch.path), stack)

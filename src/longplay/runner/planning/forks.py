@@ -46,6 +46,8 @@ class Forking:
         self._plugins = Plugins(self._given.get("game", ()), self._given.get("strategy", ()))
         try:
             with game_of(parent.folder, parent.config, self._plugins) as game:
+                if game.waits:
+                    raise UnavailableError("it was played in another program")
                 replies = self._replay(game, step)
                 _try_out(game, step, actions)
                 limit = min(game.max_steps, self._max_steps or game.max_steps)

@@ -14,6 +14,7 @@ from longplay.core.messages import Sampling
 from longplay.core.options import Count, Positive, by_field, read_options
 from longplay.core.prices import Dollars
 from longplay.core.protocols import STANDARD
+from longplay.core.user_paths import user_path
 
 DEFAULT_MODEL = "local/HuggingFaceTB/SmolLM2-135M-Instruct"
 DEFAULT_STRATEGY = "naive"
@@ -99,7 +100,7 @@ class Plan(ModelSettings, frozen=True, kw_only=True):
 
     @property
     def runs_folder(self) -> Path:
-        return Path(self.runs).expanduser()
+        return user_path(self.runs)
 
 
 def read_plan(file: str | os.PathLike[str] | None, settings: Mapping[str, Any]) -> Plan:

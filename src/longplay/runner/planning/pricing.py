@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from longplay.core.errors import InputError
@@ -10,6 +9,7 @@ from longplay.core.messages import Usage
 from longplay.core.model import Model
 from longplay.core.options import read_options, usual_key
 from longplay.core.prices import Cost, Prices
+from longplay.core.user_paths import user_path
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def price_list(given: str | Mapping[str, Any] | None) -> dict[str, Prices]:
         return _by_model(given or {})
     from longplay.core.yaml_files import read_yaml
 
-    content = read_yaml(Path(given).expanduser())
+    content = read_yaml(user_path(given))
     try:
         if not isinstance(content, dict):
             raise InputError("write a line for each model, as in `vllm/m: {input: 1, output: 4}`.")

@@ -10,6 +10,7 @@ from longplay.core.options import as_json, differences
 from longplay.core.plugin import Configurable
 from longplay.core.prompts import Prompts, template_files
 from longplay.core.registry import GAMES, STRATEGIES, Found, Registry, Source
+from longplay.core.user_paths import user_path
 from longplay.records.config import Settings, digest
 
 C = TypeVar("C", bound=Configurable)
@@ -71,7 +72,7 @@ def prompt_folders(root: str | None, in_plan: list[str]) -> dict[str, Path]:
     """The user's templates: one folder for each game or strategy, by its name in lower case."""
     if root is None:
         return {}
-    place = Path(root).expanduser()
+    place = user_path(root)
     folders = sorted(place.glob("[!.]*/")) if place.is_dir() else []
     folders = [folder for folder in folders if template_files(folder)]
     if template_files(place) or not folders:

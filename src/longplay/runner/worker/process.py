@@ -15,21 +15,17 @@ from pathlib import Path
 from typing import BinaryIO, NoReturn
 
 from longplay.core.printable import printable
+from longplay.runner import children
 from longplay.runner.messages import Notice
 from longplay.runner.worker.worker import BEAT_S, Worker
 
 FRAME_LENGTH = struct.Struct(">Q")
-# Where Python writes the stack if the process crashes, or ends itself for hanging.
-LAST_WORDS = "last-words"
 _PIPE_BYTES = 1 << 20
 
 
 def main() -> None:
     scratch, hang_s = Path(sys.argv[1]), float(sys.argv[2])
-    orders, news = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    # Whatever a game prints or reads must not touch the frames.
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
+    orders, news = children.take_pipes()
     with contextlib.suppress(ImportError, AttributeError, OSError):
         import fcntl
 
@@ -71,12 +67,9 @@ async def _serve(orders: BinaryIO, news: BinaryIO, scratch: Path, hang_s: float)
     logger.setLevel(logging.INFO)
     logger.propagate = False
     threading.Thread(target=listen, daemon=True).start()
-    with (scratch / LAST_WORDS).open("w") as words:
+    with (scratch / children.LAST_WORDS).open("w") as words:
         faulthandler.enable(words)
-        # This timer needs no interpreter lock, so it ends even a hang in native code.
-        await worker.run(
-            lambda: faulthandler.dump_traceback_later(hang_s + BEAT_S, file=words, exit=True)
-        )
+        await worker.run(lambda: children.end_unless_renewed(hang_s + BEAT_S, words))
         _leave(scratch)
 
 

@@ -12,6 +12,7 @@ from longplay.core.game import Game, Level, Seed
 from longplay.core.messages import Message
 from longplay.core.options import Positive
 from longplay.core.strategy import Turn
+from longplay.core.user_paths import user_path
 from longplay.strategies.few_shot.collection import collect
 from longplay.strategies.naive.strategy import Naive
 from longplay.strategies.one_call import FilterOptions
@@ -116,7 +117,7 @@ class FewShot(Naive):
 
 def _place(options: FewShotOptions) -> Path:
     try:
-        place = Path(options.demonstrations).expanduser()
+        place = user_path(options.demonstrations)
         place.exists()
     except (OSError, RuntimeError) as error:  # too long a name, or the home of an unknown user
         raise InputError(f"Bad few_shot option 'demonstrations': {error}") from None

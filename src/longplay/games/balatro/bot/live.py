@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from longplay.core.chat import dig
 from longplay.core.options import as_json
+from longplay.core.user_paths import user_path
 from longplay.games.balatro import engine
 from longplay.games.balatro.bot.client import Client, claim
 from longplay.games.balatro.bot.states import SETTLED, outline, steadied
@@ -178,7 +179,7 @@ class LiveTable:
         if self._has_screen and not self._closed.is_set():
             folder = self._options.screenshot_folder
             with contextlib.suppress(OSError, RefusalError):
-                place = Path(folder).expanduser().resolve() if folder else None
+                place = user_path(folder).resolve() if folder else None
                 with tempfile.TemporaryDirectory(prefix="longplay-", dir=place) as scratch:
                     file = Path(scratch, "screenshot.png")
                     self._call("screenshot", {"path": os.fspath(file)})
