@@ -19,6 +19,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
 import longplay
+from longplay.core.plugin import install_command
 from longplay.core.registry import GAMES
 
 STEPS = 100
@@ -172,7 +173,7 @@ def main() -> None:
     with Server(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         for protocol, game in itertools.product(("standard", "classic"), games):
-            if game.install_command() is None:
+            if install_command(game) is None:
                 with tempfile.TemporaryDirectory() as folder:
                     measure_game(game, protocol, server, folder)
         server.shutdown()

@@ -96,5 +96,5 @@ def test_the_container_files_name_what_exists():
     assert [name for name in copied if not (ROOT / name).exists()] == []
     services = yaml.safe_load((ROOT / "compose.yaml").read_text())["services"]
     _, flags, _ = app.parse_args(services["longplay"]["command"], exit_on_error=False)
-    assert flags.arguments["base_url"] == "http://vllm:8000/v1"
+    assert flags.arguments["settings"].base_url == "http://vllm:8000/v1"
     assert flags.arguments["model"] == [f"vllm/{services['vllm']['command'][0]}"]

@@ -7,7 +7,7 @@ from typing import Any
 
 from longplay.analysis.comparison import pairs_of
 from longplay.analysis.inputs import places_of, results_in
-from longplay.analysis.results import Results
+from longplay.analysis.results import Results, results_of
 from longplay.analysis.selection import rows_named
 from longplay.analysis.settling.rounds import Rounds
 from longplay.analysis.verdicts import Comparison
@@ -69,7 +69,7 @@ def run_plan(
     settlement = rounds.settlement(is_out_of_money=is_out_of_money) if rounds else None
     refusals = [setback for setback in setbacks if setback.why.reason == BAD_INPUT]
     reasons = _reasons([setback for setback in setbacks if setback.why.reason != BAD_INPUT])
-    results = Results.of(agenda.stored(), reasons, settlement)
+    results = results_of(agenda.stored(), reasons, settlement)
     if refusals:
         message = f"{refusals[0].job.assignment.player.title}: {refusals[0].why.message}"
         raise RefusedInPlayError(message, results)
@@ -78,7 +78,7 @@ def run_plan(
 
 def report(*paths: str | os.PathLike[str]) -> Results:
     """The results in these folders, at any depth, or summary files; by default, in `runs`."""
-    return Results.of(results_in(paths))
+    return results_of(results_in(paths))
 
 
 def compare(

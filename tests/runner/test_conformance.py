@@ -1,6 +1,7 @@
 import pytest
 
 import longplay
+from longplay.core.plugin import install_command
 from longplay.core.registry import GAMES
 from tests.support.runs import plugin
 
@@ -12,7 +13,7 @@ def test_every_registered_game_loads():
 
 
 def faults_of(game, tasks, steps):
-    if command := game.install_command():
+    if command := install_command(game):
         pytest.skip(f"needs: {command}")
     return longplay.check_game(game.name, tasks, steps=steps)
 

@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 import longplay
+from longplay.core.plugin import install_command
 from longplay.core.registry import GAMES
 from tests.support.runs import folders, read
 
@@ -14,7 +15,7 @@ from tests.support.runs import folders, read
 @pytest.fixture(autouse=True)
 def _all_games(here):
     for game in GAMES.working():
-        if command := game.install_command():
+        if command := install_command(game):
             pytest.skip(f"needs: {command}")
 
 

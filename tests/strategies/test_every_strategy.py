@@ -8,6 +8,7 @@ import pytest
 
 import longplay
 from longplay import Reply, Step, Turn
+from longplay.core.plugin import install_command
 from longplay.core.registry import GAMES
 from longplay.core.registry import STRATEGIES as REGISTRY
 from tests.strategies.cases import PROTOCOLS, STRATEGIES, TABLE, demonstrate, run, spied
@@ -20,7 +21,7 @@ NATIVE = ("minihack", "nethack", "textworld")
 INSTALLED = [
     pytest.param(game, id=game.name, marks=[pytest.mark.slow] * (game.name in NATIVE))
     for game in GAMES.working()
-    if game.install_command() is None
+    if install_command(game) is None
 ]
 
 

@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from longplay import InputError
+from longplay.core.plugin import install_command
 from longplay.core.registry import GAMES
 from longplay.strategies.few_shot import npz_files
 from longplay.strategies.few_shot.pickles import pickled_array
@@ -149,7 +150,7 @@ def test_baba_is_ai_is_shown_another_task(here):
 
 
 def needs(game):
-    if command := GAMES.find(game).cls.install_command():
+    if command := install_command(GAMES.find(game).cls):
         pytest.skip(command)
 
 

@@ -27,14 +27,6 @@ class Results:
     # The verdict of a run with `until_settled`.
     settlement: Settlement | None = None
 
-    @classmethod
-    def of(
-        cls, stored: Stored, problems: Sequence[str] = (), settlement: Settlement | None = None
-    ) -> "Results":
-        folders = list(dict.fromkeys(run.folder for run in stored.runs))
-        rows = [entry.row for entry in entries_of(stored)]
-        return cls(rows, folders, [*(f"{p}." for p in stored.problems), *problems], settlement)
-
     @property
     def unfinished(self) -> int:
         return sum(row.unfinished for row in self.rows)
@@ -58,6 +50,14 @@ class Results:
 
     def _blocks(self, by_task: bool) -> list[Block]:
         return [*leaderboard(self.rows, by_task=by_task), _verdict(self)]
+
+
+def results_of(
+    stored: Stored, problems: Sequence[str] = (), settlement: Settlement | None = None
+) -> Results:
+    folders = list(dict.fromkeys(run.folder for run in stored.runs))
+    rows = [entry.row for entry in entries_of(stored)]
+    return Results(rows, folders, [*(f"{p}." for p in stored.problems), *problems], settlement)
 
 
 def in_brief(results: Results) -> str:

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 
 from longplay.analysis.inputs import results_in
 from longplay.analysis.markup import as_latex, as_markdown, as_text
-from longplay.analysis.results import Results
+from longplay.analysis.results import results_of
 from longplay.analysis.rows import entries_of
 from longplay.cli import exits
 from longplay.cli.inputs import show_judging, workers_from
@@ -43,7 +43,7 @@ def report(
     if not failures and (game or workers is not None):
         raise InputError("--game and --workers are for judging moves. Add --failures.")
     stored = results_in(paths)
-    results = Results.of(stored)
+    results = results_of(stored)
     found = _failures_in(stored, game or [], workers_from(workers)) if failures else None
     problems = [*results.problems, *(f"{each}." for each in (found.problems if found else ()))]
     if json:

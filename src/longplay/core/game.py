@@ -245,17 +245,17 @@ class Game(Configurable):
         )
 
     @classmethod
-    def task_names(cls) -> dict[str, str]:
-        """Each task by its id, and by the part after the last slash where no other shares it."""
-        endings = [task.rpartition("/")[2] for task in cls.tasks]
-        pairs = zip(endings, cls.tasks, strict=True)
-        short = {ending: task for ending, task in pairs if endings.count(ending) == 1}
-        return {**short, **{task: task for task in cls.tasks}}
-
-    @classmethod
     def read_task(cls, name: str) -> str:
-        names = cls.task_names()
+        names = task_names(cls)
         if name not in names:
             hint = f"`longplay list tasks {cls.name}` shows them."
             raise unknown(f"{cls.name} task", name, names, hint)
         return names[name]
+
+
+def task_names(game: type[Game]) -> dict[str, str]:
+    """Each task by its id, and by the part after the last slash where no other shares it."""
+    endings = [task.rpartition("/")[2] for task in game.tasks]
+    pairs = zip(endings, game.tasks, strict=True)
+    short = {ending: task for ending, task in pairs if endings.count(ending) == 1}
+    return {**short, **{task: task for task in game.tasks}}

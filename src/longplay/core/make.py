@@ -4,6 +4,7 @@ from typing import Any
 
 from longplay.core.errors import InputError
 from longplay.core.game import Game
+from longplay.core.plugin import check_installed
 from longplay.core.protocols import STANDARD
 from longplay.core.registry import GAMES
 
@@ -14,7 +15,7 @@ def make(game: str, task: str | None = None, protocol: str = STANDARD, **options
     `task` may be left out if the game has only one, or one main one. Call `reset(seed)` to begin.
     """
     cls = GAMES.find(game).cls
-    cls.check_installed()
+    check_installed(cls)
     usual = cls.main_tasks or cls.tasks
     if task is None and len(usual) > 1:
         raise InputError(f"Name a task of {cls.name}, such as {usual[0]!r}.")

@@ -4,7 +4,7 @@ import importlib.metadata
 import importlib.util
 import sys
 from abc import ABC
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -31,27 +31,6 @@ class Plugin(ABC):
     requires: ClassVar[tuple[str, ...]] = ()
     # What to give pip when one of them is missing; by default, their own names.
     install: ClassVar[str] = ""
-
-    @classmethod
-    def description(cls) -> str:
-        return (cls.__doc__ or "").strip().partition("\n")[0]
-
-    @classmethod
-    def install_command(cls) -> str | None:
-        """The command that installs what is missing, or None if nothing is."""
-        missing = [module for module in cls.requires if not _is_installed(module)]
-        if not missing:
-            return None
-        return f'{_PIP} "{cls.install}"' if cls.install else f"{_PIP} {' '.join(missing)}"
-
-    @classmethod
-    def check_installed(cls) -> None:
-        check_all_installed([cls])
-
-    @classmethod
-    def package_versions(cls) -> dict[str, str]:
-        installed = (found for module in cls.requires for found in _distributions(module))
-        return {distribution.name: distribution.version for distribution in installed}
 
 
 class Configurable(Plugin):
@@ -83,12 +62,29 @@ class Configurable(Plugin):
         return Prompts(cls.name, {name: read_text(path) for name, path in files.items()})
 
 
-def check_all_installed(plugins: Iterable[type[Plugin]]) -> None:
+def description_of(plugin: type[Plugin]) -> str:
+    return (plugin.__doc__ or "").strip().partition("\n")[0]
+
+
+def install_command(plugin: type[Plugin]) -> str | None:
+    """The command that installs what is missing, or None if nothing is."""
+    missing = [module for module in plugin.requires if not _is_installed(module)]
+    if not missing:
+        return None
+    return f'{_PIP} "{plugin.install}"' if plugin.install else f"{_PIP} {' '.join(missing)}"
+
+
+def check_installed(*plugins: type[Plugin]) -> None:
     """Names all that is missing at once, with one command to install it."""
-    commands = {cls.name: command for cls in plugins if (command := cls.install_command())}
+    commands = {cls.name: command for cls in plugins if (command := install_command(cls))}
     if commands:
         packages = "".join(command.removeprefix(_PIP) for command in commands.values())
         raise InputError(f"Packages are missing for {', '.join(commands)}. Run: {_PIP}{packages}")
+
+
+def package_versions(plugin: type[Plugin]) -> dict[str, str]:
+    installed = (found for module in plugin.requires for found in _distributions(module))
+    return {distribution.name: distribution.version for distribution in installed}
 
 
 def _is_installed(module: str) -> bool:

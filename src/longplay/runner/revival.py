@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 from longplay.core.errors import InputError
 from longplay.core.game import Game
 from longplay.core.options import as_json
-from longplay.core.plugin import Configurable
+from longplay.core.plugin import Configurable, check_installed
 from longplay.core.prompts import Prompts
 from longplay.core.registry import GAMES, STRATEGIES, Found, Registry
 from longplay.core.strategy import Strategy
@@ -119,7 +119,7 @@ def _pick(
         )
     try:
         found = found or registry.find(name.lower())
-        found.cls.check_installed()
+        check_installed(found.cls)
     except InputError as error:
         raise UnavailableError(str(error).rstrip(".")) from None
     return found

@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from longplay import InputError
+from longplay.core.plugin import description_of
 from longplay.core.registry import STRATEGIES
 from longplay.strategies.folders import isolation
 from longplay.strategies.folders.files import BUILT_IN
@@ -55,9 +56,9 @@ def test_a_manifest_is_optional_and_may_hold_more(tmp_path):
     manifest = {"$schema": "x", "Name": "N", "description": "D", "version": 2, "tags": ["t"]}
     (path / "manifest.json").write_text(json.dumps(manifest))
     cls = type(checked(path))
-    assert (cls.name, cls.title, cls.description(), cls.version) == ("mine", "N", "D", "2")
+    assert (cls.name, cls.title, description_of(cls), cls.version) == ("mine", "N", "D", "2")
     (path / "manifest.json").unlink()
-    assert checked(path).description() == ""
+    assert description_of(checked(path)) == ""
 
 
 def test_an_installed_name_comes_before_a_folder_s(here):

@@ -15,6 +15,7 @@ from longplay.core.atomic import write_atomically
 from longplay.core.cache import cache_folder
 from longplay.core.errors import InputError
 from longplay.core.game import Game
+from longplay.core.plugin import package_versions
 from longplay.core.registry import Found
 from longplay.records import paths
 from longplay.records.config import digest
@@ -62,7 +63,7 @@ def _code_of(game: Found[Game]) -> str:
         files.update(beside.glob("*.py"), beside.glob("*/__init__.py"))
     packages = [file.parent for file in files if file.name == "__init__.py"]
     files.update(file for package in packages for file in package.rglob("*.py"))
-    return digest([_hashes(sorted(files)), game.source_sha256, game.cls.package_versions()])
+    return digest([_hashes(sorted(files)), game.source_sha256, package_versions(game.cls)])
 
 
 def _hashes(files: Iterable[Path]) -> list[tuple[str, str]]:

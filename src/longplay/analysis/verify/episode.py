@@ -11,6 +11,7 @@ from longplay.analysis.processes import Job
 from longplay.core.errors import InputError
 from longplay.core.game import Game
 from longplay.core.options import as_json
+from longplay.core.plugin import package_versions
 from longplay.core.printable import printable
 from longplay.core.protocols import BENCHMARK_VERSION
 from longplay.core.strategy import Strategy
@@ -135,7 +136,7 @@ def _changes(config: Config, plugins: Plugins) -> Iterator[str]:
         yield f"version {config.version} of the benchmark"
     if (game.cls.version, game.source_sha256) != (settings.version, settings.source_sha256):
         yield f"another version of {game.cls.name}"
-    here = {"longplay": importlib.metadata.version("longplay"), **game.cls.package_versions()}
+    here = {"longplay": importlib.metadata.version("longplay"), **package_versions(game.cls)}
     for name, version in here.items():
         if config.packages.get(name, version) != version:
             yield f"{name} {config.packages[name]}, not {version}"

@@ -8,6 +8,7 @@ from longplay.core import figures
 from longplay.core.errors import InputError
 from longplay.core.game import Game, Seed
 from longplay.core.machine import cores
+from longplay.core.plugin import check_installed
 from longplay.core.protocols import CLASSIC
 from longplay.core.registry import GAMES
 from longplay.records.imported.balrog_files import SUITE
@@ -25,7 +26,7 @@ def check_games(names: Sequence[str], episodes: int | None) -> Iterator[Checked]
         game = found.cls
         seeds = [game.default_seed(index) for index in range(episodes or game.episodes)]
         try:
-            game.check_installed()
+            check_installed(game)
             started = _start_all(game, seeds)
         except InputError as error:
             yield Checked(False, f"{game.name}: not ready. {error}")

@@ -13,7 +13,7 @@ from typing import Any
 from longplay.core.errors import InputError
 from longplay.core.game import Game, Seed
 from longplay.core.options import as_json
-from longplay.core.plugin import Plugin
+from longplay.core.plugin import Plugin, description_of, package_versions
 from longplay.core.protocols import BENCHMARK_VERSION
 from longplay.core.registry import GAMES, STRATEGIES
 from longplay.core.strategy import Strategy
@@ -74,7 +74,7 @@ class Assignment:
 
     def strategy_file(self) -> StrategyFile:
         cls, templates = self.strategy.cls, self.strategy.prompts.templates
-        about = cls.title or cls.name, cls.description(), cls.author, cls.version, cls.tags
+        about = cls.title or cls.name, description_of(cls), cls.author, cls.version, cls.tags
         return StrategyFile(*about, templates, self.game.prompts.templates)
 
 
@@ -182,4 +182,4 @@ def _assignments(plan: Plan, player: Player, pairings: list[Pairing]) -> list[As
 @functools.cache
 def _packages(*plugins: type[Plugin]) -> dict[str, str]:
     own = {"python": platform.python_version(), "longplay": importlib.metadata.version("longplay")}
-    return own | {k: v for plugin in plugins for k, v in plugin.package_versions().items()}
+    return own | {k: v for plugin in plugins for k, v in package_versions(plugin).items()}

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from longplay.core.errors import InputError, unknown
 from longplay.core.options import as_json
-from longplay.core.plugin import Configurable, Plugin
+from longplay.core.plugin import Configurable, Plugin, description_of, install_command
 from longplay.core.protocols import CLASSIC, STANDARD
 from longplay.core.registry import FILE_REFERENCE, GAMES, PROVIDERS, STRATEGIES, Registry
 from longplay.core.tables import table
@@ -37,8 +37,8 @@ def _plugins(
         except InputError as error:
             rows.append([name, *[""] * (len(heading) - 1), str(error)])
             continue
-        about = cls.description() if cls.name == name else f"Another name for {cls.name}."
-        command = cls.install_command()
+        about = description_of(cls) if cls.name == name else f"Another name for {cls.name}."
+        command = install_command(cls)
         rows.append([name, *facts(cls), f"Not installed: {command}" if command else about])
     return table(rows, numbers=range(1, len(heading)))
 

@@ -12,6 +12,7 @@ from longplay.core.game import Game
 from longplay.core.messages import Sampling
 from longplay.core.model import Connection, Model
 from longplay.core.options import read_options
+from longplay.core.plugin import check_installed
 from longplay.core.prices import Prices
 from longplay.core.protocols import values_under
 from longplay.core.registry import PROVIDERS, Found
@@ -75,7 +76,7 @@ def players_of(plan: Plan) -> list[Player]:
 def _player(entry: ModelEntry, plan: Plan, prices: Mapping[str, Prices]) -> Player:
     provider, model_name = _provider_and_name(entry.name)
     cls = provider.cls
-    cls.check_installed()
+    check_installed(cls)
     name = f"{cls.name}/{model_name}"
 
     def setting(key: str) -> Any:

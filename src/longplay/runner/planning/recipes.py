@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from longplay.core.errors import InputError, unknown
 from longplay.core.options import as_json, differences
-from longplay.core.plugin import Configurable
+from longplay.core.plugin import Configurable, check_installed
 from longplay.core.prompts import Prompts, template_files
 from longplay.core.registry import GAMES, STRATEGIES, Found, Registry, Source
 from longplay.core.user_paths import user_path
@@ -35,7 +35,7 @@ def recipe(
 ) -> Recipe[C]:
     """`implied` options follow from other settings, so they do not count as overrides."""
     cls = found.cls
-    cls.check_installed()
+    check_installed(cls)
     usual = cls.options_under(protocol, implied or {})
     options = cls.options_under(protocol, {**(implied or {}), **overrides})
     prompts = own_prompts = cls.own_prompts()

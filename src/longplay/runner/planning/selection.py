@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import msgspec
 
 from longplay.core.errors import InputError, unknown
-from longplay.core.game import Game, Seed
-from longplay.core.plugin import check_all_installed
+from longplay.core.game import Game, Seed, task_names
+from longplay.core.plugin import check_installed
 from longplay.core.registry import GAMES, Found
 from longplay.runner.planning.plan import GameShare, Plan
 
@@ -43,7 +43,7 @@ def select(plan: Plan) -> list[Selected]:
             own = _matching(share.tasks, {name: (game, game.cls.tasks)})
             episodes = _episodes(_with_share(plan, share), game.cls)
             selected.append(Selected(game, (chosen | own).get(name, tasks), episodes))
-    check_all_installed(each.game.cls for each in selected)
+    check_installed(*(each.game.cls for each in selected))
     return selected
 
 
@@ -98,7 +98,7 @@ def _matching(patterns: Sequence[str], offered: Offered) -> dict[str, list[str]]
     known = {
         (name, spelling): task
         for name, (game, tasks) in offered.items()
-        for spelling, task in game.cls.task_names().items()
+        for spelling, task in task_names(game.cls).items()
         if task in tasks
     }
     matched = set()
