@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -247,8 +248,12 @@ def test_it_plays_in_a_worker_process_beside_a_parent_that_was_moved(parent, com
     assert read(forks()[0], "stats.json")["won"]
 
 
-def test_a_dry_run_plays_nothing(parent, fork, server):
-    assert fork(parent, 4, *WALK, "--dry-run").status == 0
+def test_a_dry_run_plays_nothing_and_prices_only_the_new_steps(parent, fork, server):
+    def most_tokens(at):
+        ended = fork(parent, at, *WALK, "--dry-run", "--max-steps", 4)
+        return float(re.search(r"tokens: \S+ to ([\d.]+)k", ended.out)[1])
+
+    assert most_tokens(4) == pytest.approx(most_tokens(1) / 4, rel=0.1)
     assert (forks(), server.requests) == ([], [])
 
 

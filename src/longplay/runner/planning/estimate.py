@@ -48,10 +48,13 @@ class Rehearsal:
 
     def usage(self, assignment: Assignment, guess: Guess) -> tuple[int, Usage]:
         """The number of requests in an episode, and the usage of an average one."""
-        length = max(1, min(round(assignment.typical_steps * guess.length), assignment.max_steps))
-        beyond = max(0, length - len(self.steps))
+        fork = assignment.planned.fork
+        free = fork.step - 1 + len(fork.actions) if fork else 0
+        likely = max(round(assignment.typical_steps * guess.length), free + 1)
+        length = min(likely, assignment.max_steps)
+        beyond = max(0, length - max(free, len(self.steps)))
         requests, characters, pictures = (
-            sum(values[:length]) + beyond * statistics.fmean(values[-_STEADY_STEPS:])
+            sum(values[free:length]) + beyond * statistics.fmean(values[-_STEADY_STEPS:])
             for values in zip(*self.steps, strict=True)
         )
         tokens = characters / guess.characters_per_token + pictures * guess.tokens_per_picture
@@ -91,8 +94,7 @@ def _rehearse(assignment: Assignment) -> Rehearsal:
 
         def ask(request: Request) -> Reply:
             requests.append(request)
-            answer = request.answer_for(chance.choice(game.legal_actions() or ["?"]))
-            return Reply(answer.text, tool_calls=answer.tool_calls)
+            return request.reply_that_plays(chance.choice(game.legal_actions() or ["?"]))
 
         async def ask_async(request: Request) -> Reply:
             return ask(request)
