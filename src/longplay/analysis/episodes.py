@@ -41,7 +41,8 @@ def forks_beside(parent: Run, folders: Sequence[Path]) -> str:
     found.sort(key=lambda run: (run.config.model, run.config.strategy, run.config.repeat))
     forks = {f"fork {number}": run for number, run in enumerate(found, 1)}
     places = [f"{name}: {_shown(run.folder)}" for name, run in forks.items()]
-    return as_text([_table([("parent", parent), *forks.items()]), Notes(places)])
+    more = "`longplay view` shows each beside its parent. For more tries, raise --repeats."
+    return as_text([_table([("parent", parent), *forks.items()]), Notes([*places, more])])
 
 
 def ending_among_rivals(folder: Path, runs: Path) -> str:
