@@ -13,9 +13,9 @@ from longplay.records.reader import read_results
 RELEASED = Path(__file__).with_name("released")
 
 
-@pytest.fixture(params=sorted(path.name for path in RELEASED.iterdir()))
-def runs(request, here):
-    return shutil.copytree(RELEASED / request.param, here / "runs")
+@pytest.fixture
+def runs(here):
+    return shutil.copytree(RELEASED / "format-1", here / "runs")
 
 
 def test_it_gives_the_same_row(runs):
@@ -38,3 +38,14 @@ def test_it_verifies_and_exports(runs, command):
     command("export", "steps", runs, "--out", "steps.jsonl")
     steps = list(map(json.loads, Path("steps.jsonl").read_text().splitlines()))
     assert sum(step["action"] == "dance" for step in steps) == 1
+
+
+def test_a_persons_episode_and_its_forks_open_and_verify(here, command):
+    shutil.copytree(RELEASED / "format-1-forks", "runs")
+    (row,) = longplay.report().rows
+    assert (row.model, row.score, row.episodes, row.unfinished) == ("human/ada", 0, 1, 0)
+    stored = read_results([Path("runs")])
+    parents = [(run.config.fork.parent, run.stats.won) for run in stored.forks]
+    assert parents == [(stored.runs[0].config.id, True)] * 2
+    ended = command("verify", "--workers", 0)
+    assert (ended.status, "Verified 2 of 2 forks" in ended.out) == (0, True)
