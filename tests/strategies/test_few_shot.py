@@ -91,6 +91,17 @@ def test_other_runs_and_another_place_leave_the_episodes_as_they_are(play, serve
     assert len(server.requests) == 2 * paid
 
 
+def test_a_fork_is_no_demonstration_and_so_changes_no_plan(play, server, command):
+    server.answer_in_turn("right", "jump off")
+    (parent,) = play(seed=7, runs="demonstrations").folders
+    play(strategy="few_shot")
+    flags = ("--game", plugin("Walk"), "--model", "baseline/expert", "--workers", 0)
+    assert command("fork", parent, "--at", 2, *flags).status == 0
+    server.requests.clear()
+    play(strategy="few_shot")
+    assert server.requests == []
+
+
 def test_without_any_the_error_has_a_command_that_makes_some(command):
     plan = ["run", "--game=babaisai", "--workers=0", "--max-steps=2"]
     few_shot = [*plan, "--model=baseline/random", "--strategy=few_shot", "--task=goto_win"]

@@ -24,6 +24,7 @@ class _Config(msgspec.Struct):
     task: str = ""
     seed: Seed = ""
     materials_sha256: str | None = None
+    fork: Any = None
 
 
 class _Stats(msgspec.Struct):
@@ -44,7 +45,8 @@ def recording_in(folder: Path, game: str) -> Recording | None:
     """The finished episode in `folder`, if it is of this game. Raises ValueError or OSError."""
     config = _read(folder / CONFIG, _Config)
     # Episodes played with demonstrations are none themselves, or a plan would change its own.
-    if config.game != game or config.materials_sha256 is not None:
+    # Nor are forks, or trying a move again would change a plan.
+    if config.game != game or config.materials_sha256 is not None or config.fork is not None:
         return None
     stats = _read(folder / STATS, _Stats)
     moves = functools.partial(_moves, folder / JOURNAL)

@@ -128,6 +128,7 @@ def _mend(options: FewShotOptions, game: type[Game]) -> str:
     model = "baseline/expert" if game.expert_tasks else "PROVIDER/MODEL"
     return (
         f"Make some with `longplay run --model {model} --strategy naive --game {game.name} "
-        f"--episodes {options.examples + 1} --runs {shlex.quote(str(_place(options)))}`, or name "
-        "another folder in the plan: strategy_options: {few_shot: {demonstrations: FOLDER}}."
+        f"--episodes {options.examples + 1} --runs {shlex.quote(str(_place(options)))}`, copy "
+        "or link yours there, or name another folder in a plan: "
+        "strategy_options: {few_shot: {demonstrations: FOLDER}}."
     )
