@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import subprocess
 import sys
 
@@ -156,3 +157,24 @@ def test_a_person_can_take_over_a_models_episode(play, server):
 def test_a_blank_name_is_refused(command):
     ended = command("play", "babaisai", "--name", " ")
     assert (ended.status, ended.err) == (2, "Error: Say who plays, as in --name ada.\n")
+
+
+def test_a_key_that_is_not_utf_8_is_only_an_invalid_action(terminal):
+    child = terminal(*WALK, "--max-steps", "1")
+    prompt(child)
+    os.write(child.child_fd, b"caf\xe9\r")
+    assert end_of(child)[0] == 0
+    assert actions(only_folder()) == ["caf?"]
+
+
+def test_without_any_input_it_says_so_and_leaves_no_episode(command, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", None)
+    ended = command("play", *WALK)
+    assert (ended.status, folders()) == (2, [])
+    assert "Play at a terminal, or pipe the moves in." in ended.err
+
+
+def test_two_people_do_not_play_at_one_terminal(command):
+    ended = command("run", "--game", WALK[0], "--model", "human/ada", "--model", "human/bob")
+    assert (ended.status, folders()) == (2, [])
+    assert "Give each a command of their own." in ended.err

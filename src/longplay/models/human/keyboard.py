@@ -21,9 +21,11 @@ class Keyboard:
 
     async def read_line(self, request: Request) -> str:
         """Raises EOFError on Ctrl-D, and InterruptedError on Ctrl-C."""
-        return await self._session.prompt_async(
+        line = await self._session.prompt_async(
             completer=_Actions(request), handle_sigint=False, set_exception_handler=False
         )
+        # Bytes that are not UTF-8 come as lone surrogates, which no record could carry.
+        return line.encode(errors="replace").decode()
 
 
 class _Actions(Completer):

@@ -31,6 +31,10 @@ class Human(Model):
     async def open(self) -> None:
         from longplay.models.human.keyboard import Keyboard
 
+        if sys.stdin is None:
+            raise InputError(
+                "The standard input is closed. Play at a terminal, or pipe the moves in."
+            )
         self._keyboard = Keyboard() if sys.stdin.isatty() and sys.stdout.isatty() else None
         # Not `sys.stdin`: Python cannot exit while a thread is waiting in that.
         self._pipe = open(0, encoding="utf-8-sig", errors="replace", closefd=False)  # noqa: SIM115

@@ -57,6 +57,11 @@ def players_of(plan: Plan) -> list[Player]:
     entries = [entry for i, entry in enumerate(plan.models) if entry not in plan.models[:i]]
     prices = price_list(plan.prices)
     players = [_player(entry, plan, prices) for entry in entries]
+    if len(people := [player.title for player in players if player.model.uses_terminal]) > 1:
+        raise InputError(
+            f"{people[0]} and {people[1]} would read one keyboard at once. "
+            "Give each a command of their own."
+        )
     for key in ("budget", "max_episode_cost"):
         for player in players if getattr(plan, key) is not None else ():
             if not player.pricer.knows_costs():
