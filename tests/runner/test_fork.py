@@ -97,7 +97,9 @@ def test_a_fork_records_its_parent_and_is_on_no_leaderboard(parent, fork, comman
 
     (child,) = forks()
     assert actions(child) == ["right", "right", "hm", "right", "right"]
-    assert read(child, "config.json")["fork"] == {
+    recorded = read(child, "config.json")["fork"]
+    assert re.fullmatch("[0-9a-f]{64}", recorded.pop("history_sha256"))
+    assert recorded == {
         "parent": read(parent, "config.json")["id"],
         "parent_name": parent.name,
         "step": 4,
@@ -248,6 +250,63 @@ def test_it_plays_in_a_worker_process_beside_a_parent_that_was_moved(parent, com
     assert read(forks()[0], "stats.json")["won"]
 
 
+def test_a_parent_that_was_renamed_or_compressed_keeps_its_forks(parent, fork, play, server):
+    fork(parent, 4, *WALK)
+    play(compress=True)
+    ended = fork(parent.rename(parent.with_name("unlucky")), 4, *WALK)
+    assert (ended.status, len(forks()), len(server.requests)) == (0, 1, 2)
+
+
+def test_two_plays_of_an_episode_do_not_share_forks_whatever_their_names(play, fork, server):
+    for first in ("left", "wait"):
+        server.answer_in_turn(first, "jump off")
+        play(runs=first)
+        only_folder(first).rename(f"{first}/kept")
+        assert fork(f"{first}/kept", 2, *WALK).status == 0
+    assert [actions(child)[0] for child in forks()] == ["left", "wait"]
+
+
+def test_a_strategy_keeps_an_option_that_is_named_like_a_flag(play, fork, server):
+    Path("loud.py").write_text(
+        "from longplay import *\n"
+        "class Loud(Strategy):\n"
+        "    name = 'loud'\n"
+        "    class Options(StrategyOptions, frozen=True):\n"
+        "        repeats: int = 1\n"
+        "    async def act(self, turn, ask):\n"
+        "        text = 'Go! ' * self.options.repeats\n"
+        "        return Decision((await ask(Request([Message('user', text)]))).text)\n"
+    )
+    play(strategy="loud.py:Loud", strategy_options={"loud": {"repeats": 2}})
+    assert fork(only_folder(), 2, *WALK, "--strategy", "loud.py:Loud", "--repeats", 1).status == 0
+    assert {request.last_text for request in server.requests} == {"Go! Go! "}
+
+
+def test_it_says_when_the_parents_strategy_has_changed_since(play, fork):
+    shutil.copy(plugin("Plain").rpartition(":")[0], "mine.py")
+    play(strategy="mine.py:Plain")
+    flags = (only_folder(), 2, *WALK, "--strategy", "mine.py:Plain")
+    assert "not its replies" not in fork(*flags).err
+    Path("mine.py").write_text(Path("mine.py").read_text() + "# Edited.\n")
+    assert "keeps its actions and not its replies" in fork(*flags).err
+
+
+def test_naming_the_parents_model_does_not_drop_its_extra_body_in_silence(play, fork):
+    play(extra_body={"top_p": 0.5})
+    flags = (only_folder(), 2, *WALK, "--model", "vllm/maker/m")
+    assert "--extra-body" in fork(*flags).err
+    assert "--extra-body" not in fork(*flags, "--extra-body", '{"top_p": 0.5}').err
+
+
+def test_a_misspelt_model_leaves_no_fork_unless_it_had_replied(parent, fork, server):
+    no_such_model = error(404, "The model does not exist")
+    server.answer_in_turn(no_such_model)
+    assert (fork(parent, 4, *WALK, "--model", "vllm/typo").status, forks()) == (2, [])
+    server.answer_in_turn("right", no_such_model)
+    assert fork(parent, 4, *WALK, "--model", "vllm/retired").status == 1
+    assert len(read(forks()[0], "responses.jsonl")) == 4
+
+
 def test_a_dry_run_plays_nothing_and_prices_only_the_new_steps(parent, fork, server):
     def most_tokens(at):
         ended = fork(parent, at, *WALK, "--dry-run", "--max-steps", 4)
@@ -267,6 +326,9 @@ def test_a_dry_run_plays_nothing_and_prices_only_the_new_steps(parent, fork, ser
         ((2, *WALK, "--action", "rigth"), "Did you mean 'right'?"),
         ((2, *WALK, "--action", "jump off", "--action", "left"), "ends at step 2"),
         ((2, *WALK, "--strategy", "cott"), "Did you mean 'cot'?"),
+        ((2, *WALK, "--action", "caf\udce9"), "--action is not UTF-8"),
+        ((2, *WALK, "--extra-body", '{"stop": "\udce9"}'), "--extra-body is not UTF-8"),
+        ((2, *WALK, "--reasoning-effort", "\udce9"), "--reasoning-effort is not UTF-8"),
     ],
 )
 def test_bad_input_gets_one_message_and_leaves_nothing(parent, fork, server, flags, message):

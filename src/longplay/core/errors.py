@@ -42,6 +42,12 @@ class ModelError(Exception):
         self.retry_after_s = retry_after_s
 
 
+def check_text(flag: str, value: Any) -> None:
+    """A terminal in another encoding gives bytes that no record or request could carry."""
+    if isinstance(value, str) and value.encode(errors="replace").decode() != value:
+        raise InputError(f"{flag} is not UTF-8 text. Type it again, in a terminal set to UTF-8.")
+
+
 def unknown(kind: str, name: Any, known: Iterable[str], hint: str = "") -> InputError:
     """The error for a name that is not among `known`, with the nearest one that is."""
     names = {candidate.lower(): candidate for candidate in known}

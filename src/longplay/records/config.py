@@ -43,6 +43,14 @@ class Fork(msgspec.Struct, frozen=True):
     actions: tuple[str, ...] = ()
     # How many of the parent's replies it keeps. None if another strategy asked for those.
     replies: Count | None = None
+    # Of the steps before `step`, and when each was played.
+    history_sha256: str | None = None
+
+    @property
+    def identity(self) -> tuple[Any, ...]:
+        # Two plays of one episode share an id, and a folder can be given any name.
+        play = self.history_sha256 or self.parent_name
+        return self.parent, play, self.step, self.actions, self.replies
 
 
 class Setup(msgspec.Struct, frozen=True, kw_only=True):
@@ -88,7 +96,7 @@ class Setup(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def identity(self) -> str:
-        fork = [msgspec.structs.astuple(self.fork)] if self.fork else []
+        fork = [self.fork.identity] if self.fork else []
         return digest([self.player_identity, self.game_identity, self.task, *fork])
 
 

@@ -1,6 +1,7 @@
 """Work on records that needs no model: before play, and after it."""
 
 import contextlib
+import itertools
 import logging
 import shutil
 from pathlib import Path
@@ -50,7 +51,7 @@ def forget_refused(
         for setback in setbacks
         if setback.why.reason == BAD_INPUT
         and setback.job.run is None
-        and not (setback.folder and _has_replies(setback.folder))
+        and not (setback.folder and _has_own_replies(setback.folder, setback.job))
     }
     if not refused:
         return
@@ -68,6 +69,9 @@ def forget_refused(
         plan_path(runs, setups).unlink()
 
 
-def _has_replies(folder: Path) -> bool:
-    responses = folder / paths.RESPONSES
-    return responses.exists() and responses.stat().st_size > 0
+def _has_own_replies(folder: Path, job: Job) -> bool:
+    responses, fork = folder / paths.RESPONSES, job.assignment.planned.fork
+    if not responses.exists():
+        return False
+    with responses.open("rb") as lines:
+        return any(itertools.islice(lines, fork.replies if fork else None, None))

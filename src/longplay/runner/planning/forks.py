@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from longplay.core import figures
-from longplay.core.errors import InputError, unknown
+from longplay.core.errors import InputError, check_text, unknown
 from longplay.core.game import Game
 from longplay.core.messages import Sampling
 from longplay.core.plugin import Configurable
@@ -21,7 +21,7 @@ from longplay.core.printable import printable
 from longplay.core.prompts import Prompts
 from longplay.core.registry import GAMES, PROVIDERS, STRATEGIES
 from longplay.records import paths
-from longplay.records.config import Fork, Settings, Setup
+from longplay.records.config import Fork, Settings, Setup, digest
 from longplay.records.json_files import DamagedError, DivergedError
 from longplay.records.results import Run
 from longplay.runner.planning.assignments import Assignment, assignments_of
@@ -31,6 +31,12 @@ from longplay.runner.replay import positions
 from longplay.runner.revival import Plugins, UnavailableError, game_of, options_of, templates_of
 
 C = TypeVar("C", bound=Configurable)
+
+# The flags that set a strategy's option of the same name.
+_STRATEGY_FLAGS = ("history", "images")
+_HAD_EXTRA_BODY = (
+    f"was played with the --extra-body that {paths.CONFIG} shows, which is sent only if you give it"
+)
 
 _log = logging.getLogger("longplay")
 
@@ -48,7 +54,7 @@ class Forking:
             with game_of(parent.folder, parent.config, self._plugins) as game:
                 if game.waits:
                     raise UnavailableError("it was played in another program")
-                replies = self._replay(game, step)
+                replies, history = self._replay(game, step)
                 _try_out(game, step, actions)
                 limit = min(game.max_steps, self._max_steps or game.max_steps)
             self._templates = templates_of(parent.folder, parent.config)
@@ -58,9 +64,11 @@ class Forking:
         if step + max(0, len(actions) - 1) > limit:
             mend = "Raise --max-steps" if limit < game.max_steps else "Fork at an earlier step"
             raise InputError(f"The episode may last only {figures.counted(limit, 'step')}. {mend}.")
-        self._fork = Fork(parent.config.id, parent.name, step, tuple(actions), replies)
+        self._fork = Fork(parent.config.id, parent.name, step, tuple(actions), replies, history)
 
     def assignments(self, plan: Plan) -> list[Assignment]:
+        if self._lacks_extra_body() and any(m.name == self._config.model for m in plan.models):
+            _log.warning(f"The parent {_HAD_EXTRA_BODY}.")
         return [self._forked(assignment) for assignment in assignments_of(plan)]
 
     @property
@@ -68,12 +76,17 @@ class Forking:
         limit: int | None = self._given.get("max_steps", self._config.max_steps)
         return limit
 
-    def _replay(self, game: Game, step: int) -> int:
-        """Leaves the game where `step` is played from. Returns the number of replies before it."""
+    def _replay(self, game: Game, step: int) -> tuple[int, str]:
+        """Leaves the game where `step` is played from.
+
+        Returns the number of replies before it, and a digest of the steps before it.
+        """
         last, replies, has_ended = 0, 0, False
+        history: list[tuple[str | None, int]] = []
         for line in positions(game, self._config.seed, self._parent.folder):
             if line.step == step:
-                return replies
+                return replies, digest(history)
+            history.append((line.action, line.timestamp_ms_after))
             last, has_ended = line.step, line.ending is not None
             try:
                 replies = paths.request_number(line.custom_id) if line.custom_id else replies
@@ -84,7 +97,7 @@ class Forking:
         if step != last + 1 or has_ended:
             most = last if has_ended else last + 1
             raise InputError(f"--at is the first step to play anew: give 1 to {most}, not {step}.")
-        return replies
+        return replies, digest(history)
 
     def _inherited(self) -> dict[str, Any]:
         config, game = self._config, self._plugins.game(self._config).cls
@@ -106,7 +119,8 @@ class Forking:
         if config.strategy in named or not named:
             strategy = (named.get(config.strategy) or self._plugins.strategy(config)).cls
             options_of(strategy, config.protocol, config.strategy_settings, {})
-            kept = {k: v for k, v in config.strategy_settings.overrides.items() if self._is_open(k)}
+            flags = self._given.keys() & _STRATEGY_FLAGS
+            kept = {k: v for k, v in config.strategy_settings.overrides.items() if k not in flags}
             settings |= {"strategy": strategy.name, "strategy_options": {strategy.name: kept}}
         return settings
 
@@ -117,16 +131,17 @@ class Forking:
             raise UnavailableError("its provider is not installed. Name a model with --model")
         if not names and ".py:" in config.model:
             raise UnavailableError("its model is named like a file. Name a model with --model")
+        if not names and self._lacks_extra_body():
+            raise UnavailableError(f"it {_HAD_EXTRA_BODY}. Give it, or name a model with --model")
         overrides = config.model_settings.overrides
-        if not names and overrides.get("extra_body") and self._is_open("extra_body"):
-            raise UnavailableError(
-                f"it was played with the --extra-body that {paths.CONFIG} shows, which is sent "
-                "only if you give it. Give it, or name a model with --model"
-            )
         keys = [k for k in Sampling.__struct_fields__ if k in overrides and k != "extra_body"]
         own = {key: overrides[key] for key in keys if self._is_open(key)}
         entry = {"name": config.model, **own, "unset": [k for k in own if own[k] is None] or None}
         return {"model": [entry if n == config.model else n for n in names or [config.model]]}
+
+    def _lacks_extra_body(self) -> bool:
+        recorded = self._config.model_settings.overrides.get("extra_body")
+        return bool(recorded) and self._is_open("extra_body")
 
     def _is_open(self, key: str) -> bool:
         return key not in self._given
@@ -144,9 +159,10 @@ class Forking:
         fork = self._fork
         if _questions_of(planned) != _questions_of(config):
             fork = msgspec.structs.replace(fork, replies=None)
-            if all(map(self._is_open, ("strategy", "history", "images", "prompts"))):
+            is_asked_for = self._given.keys() & {*_STRATEGY_FLAGS, "prompts"}
+            if strategy.cls.name == config.strategy and not is_asked_for:
                 _log.warning(
-                    f"The prompts or materials of {strategy.cls.name} are not those that the "
+                    f"The code, prompts or materials of {strategy.cls.name} are not those that the "
                     "parent had, so the fork keeps its actions and not its replies."
                 )
         return dataclasses.replace(
@@ -171,6 +187,7 @@ class Forking:
 def _try_out(game: Game, step: int, actions: Sequence[str]) -> None:
     has_ended = False
     for number, action in enumerate(actions, step):
+        check_text("--action", action)
         if has_ended:
             raise InputError(f"The episode ends at step {number - 1}. Drop the actions after it.")
         if game.actions and action not in game.actions:

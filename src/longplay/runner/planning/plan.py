@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from longplay.core.errors import InputError
+from longplay.core.errors import InputError, check_text
 from longplay.core.game import Seed
 from longplay.core.messages import Sampling
 from longplay.core.options import Count, Positive, by_field, read_options
@@ -162,6 +162,8 @@ def _fields(
         values["unset"] = [values["unset"]]
     if "headers" in values:
         values["headers"] = _headers(values["headers"])
+    for key in ("reasoning_effort", "extra_body"):
+        check_text(f"--{key.replace('_', '-')}", values.get(key))
     if isinstance(values.get("extra_body"), str):
         try:
             values["extra_body"] = msgspec.json.decode(values["extra_body"])
