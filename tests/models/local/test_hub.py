@@ -7,6 +7,7 @@ import threading
 
 import huggingface_hub
 import pytest
+from huggingface_hub import constants
 
 from longplay.core.errors import InputError
 from tests.models.local.asking import opened, scores
@@ -49,7 +50,6 @@ def hub(tmp_path, monkeypatch):
         server.folder, server.asked, server.refusal = tmp_path / "served", [], None
         address = f"http://127.0.0.1:{server.server_port}"
         # The library reads its environment once, on import.
-        constants = huggingface_hub.constants
         monkeypatch.setattr(constants, "ENDPOINT", address)
         files = address + "/{repo_id}/resolve/{revision}/{filename}"
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", files)
