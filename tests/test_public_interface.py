@@ -8,11 +8,17 @@ import pytest
 import longplay
 from longplay.analysis import comparison, row
 from longplay.analysis.settling.settlement import Settlement
+from longplay.cli.balatrobench import balatrobench
+from longplay.cli.balatrollm import balatrollm
 from longplay.cli.main import app
+from longplay.cli.post_install import post_install
+from longplay.cli.programs import new_app
 from longplay.compat import balrog
+from longplay.compat.evaluation.keys import KEYS
 from longplay.core.game import Level
 from longplay.core.messages import Choices, Sampling
 from longplay.core.model import Connection
+from longplay.core.registry import GAMES, PROVIDERS, STRATEGIES
 from longplay.runner.planning.plan import GameShare, ModelEntry, Plan
 
 RELEASED = Path(__file__).with_name("released_interface.txt")
@@ -68,6 +74,16 @@ def interface():
         fields = (name for base in cls.__mro__ for name in inspect.get_annotations(base))
         yield from (f"{cls.__name__}.{name}" for name in fields if not name.startswith("_"))
     yield from commands("longplay", app)
+    yield from (f"longplay eval {key}=" for key in KEYS)
+    for program in (balatrollm, balatrobench, post_install):
+        alone = new_app(program.__name__)
+        alone.default(program)
+        yield from commands(program.__name__, alone)
+    for registry in (GAMES, STRATEGIES, PROVIDERS):
+        for cls in registry.working():
+            yield f"{registry.kind} {cls.name}"
+            options = cls.Options.__struct_fields__ if registry is not PROVIDERS else ()
+            yield from (f"{registry.kind} {cls.name}: {option}" for option in options)
 
 
 def test_all_that_was_released_is_still_there():

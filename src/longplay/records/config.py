@@ -40,17 +40,15 @@ class Fork(msgspec.Struct, frozen=True):
     # The first step that is not the parent's.
     step: Positive
     # Played from that step on, before the model is asked.
-    actions: tuple[str, ...] = ()
+    actions: tuple[str, ...]
     # How many of the parent's replies it keeps. None if another strategy asked for those.
-    replies: Count | None = None
-    # Of the steps before `step`, and when each was played.
-    history_sha256: str | None = None
+    replies: Count | None
+    # Of the steps before `step`, and when each was played. Two plays of one episode share an id.
+    history_sha256: str
 
     @property
     def identity(self) -> tuple[Any, ...]:
-        # Two plays of one episode share an id, and a folder can be given any name.
-        play = self.history_sha256 or self.parent_name
-        return self.parent, play, self.step, self.actions, self.replies
+        return self.parent, self.history_sha256, self.step, self.actions, self.replies
 
 
 class Setup(msgspec.Struct, frozen=True, kw_only=True):

@@ -97,7 +97,7 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True):
     reward: float
     progress: float
     ending: Ending | None
-    # The game's structured state, with its text under `observation`; or else just the text.
+    # The game's structured state, and beside it the observation; or else the observation alone.
     game_state_after: dict[str, Any]
     observation: Observation | None
 
