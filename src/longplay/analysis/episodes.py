@@ -7,6 +7,7 @@ from longplay.analysis.markup import Notes, Table, as_text
 from longplay.analysis.turns import refuse_links
 from longplay.core import figures
 from longplay.core.errors import InputError
+from longplay.core.user_paths import from_here
 from longplay.records.json_files import DamagedError
 from longplay.records.playback import moves_of
 from longplay.records.reader import read_results
@@ -27,7 +28,7 @@ def episode_in(place: Path) -> Run:
     if all(run.imported for run in runs):
         raise InputError(f"Another tool played {place}, and its episodes do not replay.")
     if len(runs) > 1:
-        example = _shown(runs[0].folder)
+        example = from_here(runs[0].folder)
         raise InputError(f"{place} holds {len(runs):,} episodes. Name one, such as {example}")
     try:
         refuse_links(runs[0])
@@ -40,7 +41,7 @@ def forks_beside(parent: Run, folders: Sequence[Path]) -> str:
     found = read_results(folders).forks
     found.sort(key=lambda run: (run.config.model, run.config.strategy, run.config.repeat))
     forks = {f"fork {number}": run for number, run in enumerate(found, 1)}
-    places = [f"{name}: {_shown(run.folder)}" for name, run in forks.items()]
+    places = [f"{name}: {from_here(run.folder)}" for name, run in forks.items()]
     more = "`longplay view` shows each beside its parent. For more tries, raise --repeats."
     return as_text([_table([("parent", parent), *forks.items()]), Notes([*places, more])])
 
@@ -82,7 +83,3 @@ def _result(run: Run) -> list[str]:
     at_least = ">" if cost is not None and stats.unknown.get("total_cost") else ""
     score = f"{100 * stats.progress:.1f}"
     return [score, str(stats.steps), stats.finish_reason, at_least + figures.dollars(cost)]
-
-
-def _shown(folder: Path) -> Path:
-    return folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from longplay.analysis.intervals import Interval
 from longplay.analysis.markup import Block, Notes, Table
 from longplay.analysis.notes import flags_of, notes_of
-from longplay.analysis.row import Row, TaskResult
+from longplay.analysis.row import Row, TaskResult, tokens_of
 from longplay.core import figures
 from longplay.core.figures import UNKNOWN
 
@@ -117,9 +117,8 @@ def _use(row: Row) -> list[str]:
 
 
 def _tokens(row: Row) -> str:
-    known = [count for count in (row.input_tokens, row.output_tokens) if count is not None]
-    lacks_some = len(known) == 1 or {"input_tokens", "output_tokens"} & set(row.partial)
-    return f"{'>' if lacks_some else ''}{figures.count(sum(known) if known else None)}"
+    tokens, lacks_some = tokens_of(row)
+    return f"{'>' if lacks_some else ''}{figures.count(tokens)}"
 
 
 def _cost(row: Row) -> str:

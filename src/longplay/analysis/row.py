@@ -131,3 +131,10 @@ class Row(Doubts, Conduct, _Standing):
         """From the shortest to one that is sure to be its own."""
         name = self.name
         return name, f"{name}:{self.strategy}", f"{name}:{self.strategy}:{self.protocol}"
+
+
+def tokens_of(row: Row) -> tuple[int | None, bool]:
+    """Input and output together, and whether that is too low, as some went unreported."""
+    known = [count for count in (row.input_tokens, row.output_tokens) if count is not None]
+    lacks_some = len(known) == 1 or bool({"input_tokens", "output_tokens"} & set(row.partial))
+    return sum(known) if known else None, lacks_some

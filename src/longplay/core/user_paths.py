@@ -1,4 +1,4 @@
-"""Paths as a user writes them."""
+"""Paths as a user writes and reads them."""
 
 import os
 from pathlib import Path
@@ -7,3 +7,8 @@ from pathlib import Path
 def user_path(given: str | os.PathLike[str]) -> Path:
     """`~` is the home folder. As in a shell, `~runs` stays as it is if there is no such user."""
     return Path(os.path.expanduser(given))  # noqa: PTH111
+
+
+def from_here(path: Path) -> Path:
+    """Relative to the working folder, if it is inside that."""
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from longplay.analysis.notes import flags_of, notes_of
-from longplay.analysis.row import Row, TaskResult
+from longplay.analysis.row import Row, TaskResult, tokens_of
 from longplay.analysis.rows import Entry, entries_of
 from longplay.dashboard.baselines import BOUNDS, references_for
 from longplay.dashboard.catalog import Catalog
@@ -29,8 +29,7 @@ def boards_of(catalog: Catalog, scope: Scope) -> list[Json]:
 
 
 def standing_of(key: str, row: Row) -> Json:
-    tokens = [count for count in (row.input_tokens, row.output_tokens) if count is not None]
-    lacks_tokens = len(tokens) == 1 or bool({"input_tokens", "output_tokens"} & set(row.partial))
+    tokens, lacks_tokens = tokens_of(row)
     shown = ("id", "name", "model", "strategy", "caveat", "score", "standard_error", "interval")
     counts = ("rank", "rank_range", "episodes", "unfinished", "win_rate", "invalid_rate")
     return {name: getattr(row, name) for name in (*shown, *counts, "final_round")} | {
@@ -39,7 +38,7 @@ def standing_of(key: str, row: Row) -> Json:
         "flags": list(flags_of(row)),
         "notes": list(notes_of(row)),
         "episode_cost": _each(row.cost, row),
-        "episode_tokens": _each(sum(tokens) if tokens else None, row),
+        "episode_tokens": _each(tokens, row),
         # Figures that some replies did not report, and that are therefore too low.
         "at_least": ["episode_cost"] * ("cost" in row.partial) + ["episode_tokens"] * lacks_tokens,
     }

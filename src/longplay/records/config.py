@@ -78,6 +78,11 @@ class Setup(msgspec.Struct, frozen=True, kw_only=True):
         names = ("max_steps", "max_episode_tokens", "max_episode_cost")
         return {name: value for name in names if (value := getattr(self, name)) is not None}
 
+    @property
+    def inherited_replies(self) -> int:
+        """How many of its first replies a fork's parent paid for."""
+        return (self.fork.replies or 0) if self.fork else 0
+
     def inherits(self, step: int) -> bool:
         return self.fork is not None and step < self.fork.step
 

@@ -17,6 +17,7 @@ from longplay.analysis.markup import Block, Notes, Table
 from longplay.analysis.rows import Entry
 from longplay.core.figures import UNKNOWN, counted
 from longplay.core.printable import printable
+from longplay.core.user_paths import from_here
 from longplay.records.results import Run
 from longplay.runner.revival import Plugins, UnavailableError
 
@@ -38,15 +39,15 @@ def fork_command(run: Run, plugins: Plugins) -> str | None:
     """For a shell in this folder, and without its `--at`."""
     if run.imported is not None:
         return None
-    words = ["longplay", "fork", _from_here(run.folder)]
+    words = ["longplay", "fork", _as_argument(run.folder)]
     with contextlib.suppress(UnavailableError):
         if (source := plugins.game(run.config).source).path:
-            words += ["--game", f"{_from_here(Path(source.path))}:{source.name}"]
+            words += ["--game", f"{_as_argument(Path(source.path))}:{source.name}"]
     return shlex.join(words)
 
 
-def _from_here(path: Path) -> str:
-    text = str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+def _as_argument(path: Path) -> str:
+    text = str(from_here(path))
     return f"./{text}" if text.startswith(("-", "~")) else text
 
 
@@ -144,7 +145,9 @@ def failures_of(
 
 def _file_of(run: Run) -> str:
     """BALROG's episodes share a folder."""
-    return _from_here(run.imported.file if run.imported and run.imported.submission else run.folder)
+    return _as_argument(
+        run.imported.file if run.imported and run.imported.submission else run.folder
+    )
 
 
 def _story(run: Run, cause: str, decisive: Decisive) -> str:

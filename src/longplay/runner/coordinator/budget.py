@@ -100,9 +100,8 @@ def spent_on(run: Run, pricer: Pricer) -> float:
     total = last = 0.0
     # Resuming reports a damaged record; what can be read of it was still paid for.
     with contextlib.suppress(DamagedError):
-        inherited = run.config.fork.replies if run.config.fork else None
         responses = Journal(run.folder / paths.RESPONSES, ResponseLine)
-        for line in itertools.islice(responses, inherited, None):
+        for line in itertools.islice(responses, run.config.inherited_replies, None):
             if line.error is None:
                 usage = line.reply().usage
                 cost = pricer.dollars_for(usage) if usage.total_cost is None else usage.total_cost

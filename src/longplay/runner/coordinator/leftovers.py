@@ -70,8 +70,8 @@ def forget_refused(
 
 
 def _has_own_replies(folder: Path, job: Job) -> bool:
-    responses, fork = folder / paths.RESPONSES, job.assignment.planned.fork
+    responses = folder / paths.RESPONSES
     if not responses.exists():
         return False
     with responses.open("rb") as lines:
-        return any(itertools.islice(lines, fork.replies if fork else None, None))
+        return any(itertools.islice(lines, job.assignment.planned.inherited_replies, None))

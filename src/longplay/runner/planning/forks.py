@@ -5,9 +5,7 @@ The record is not trusted. As in `revival`, it only picks among what is installe
 
 import dataclasses
 import logging
-import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
@@ -20,6 +18,7 @@ from longplay.core.plugin import Configurable
 from longplay.core.printable import printable
 from longplay.core.prompts import Prompts
 from longplay.core.registry import GAMES, PROVIDERS, STRATEGIES
+from longplay.core.user_paths import from_here
 from longplay.records import paths
 from longplay.records.config import Fork, Settings, Setup, digest
 from longplay.records.json_files import DamagedError, DivergedError
@@ -112,7 +111,7 @@ class Forking:
             "protocol": config.protocol,
             # Its texts must stay as they were, whether or not the new player gets pictures.
             "game_options": {game.name: config.game_settings.overrides | layout},
-            "runs": runs and (os.path.relpath(runs) if runs.is_relative_to(Path.cwd()) else runs),
+            "runs": runs and from_here(runs),
             **config.limits,
         }
         named = STRATEGIES.find_all(self._given.get("strategy", ()))

@@ -116,10 +116,10 @@ class FewShot(Naive):
 
 
 def _place(options: FewShotOptions) -> Path:
+    place = user_path(options.demonstrations)
     try:
-        place = user_path(options.demonstrations)
         place.exists()
-    except (OSError, RuntimeError) as error:  # too long a name, or the home of an unknown user
+    except OSError as error:  # too long a name
         raise InputError(f"Bad few_shot option 'demonstrations': {error}") from None
     return place
 
