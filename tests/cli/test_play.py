@@ -10,6 +10,7 @@ import pexpect
 import pytest
 
 import longplay
+from tests.strategies.folders.making import HAND, folder, tool
 from tests.support.runs import COMMAND, actions, folders, only_folder, plugin, read, start
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
@@ -120,6 +121,14 @@ def test_balatro_takes_short_forms_and_never_plays_what_was_not_typed(terminal):
     assert [line["accepted"] for line in lines] == [True, False, False, True]
     assert lines[-1]["function"] == {"name": "discard", "arguments": {"cards": [0, 1]}}
     assert "`reroll` is not possible" in screen
+
+
+def test_a_move_that_a_folder_has_no_tool_for_is_asked_for_again(here):
+    mine = folder("mine", {HAND: [tool("play", "cards")]})
+    flags = ("--name", "ada", "--strategy", mine, "--max-steps", 2)
+    status, out, _ = piped("discard 0\nplay 7\n", "balatro", *flags)
+    assert (status, actions(only_folder())) == (0, ["select", 'play {"cards": [7]}'])
+    assert "The tools on offer cannot make that move." in out
 
 
 @pytest.mark.slow

@@ -73,6 +73,10 @@ class Message(msgspec.Struct, frozen=True):
         return "".join(part for part in self.parts if isinstance(part, str))
 
 
+class Substitute(Message, frozen=True):
+    """From `answer_for`: it plays another action, as the strategy cannot play the one given."""
+
+
 class Sampling(msgspec.Struct, frozen=True, omit_defaults=True):
     """The settings of a model that can affect a score. None leaves one to the provider."""
 

@@ -5,7 +5,7 @@ import asyncio
 import sys
 
 from longplay.core.errors import Failure, InputError, ModelError
-from longplay.core.messages import Reply, Request
+from longplay.core.messages import Reply, Request, Substitute
 from longplay.core.model import Connection, Model, choices_in
 from longplay.core.threads import in_thread
 from longplay.models.human.screen import HOW_TO_CALL, Screen
@@ -48,11 +48,15 @@ class Human(Model):
             if (line := await self._read_line(request)) == SHOW_ALL:
                 print(self._screen.whole(request), flush=True)
             elif line:
-                reply = request.reply_that_plays(choices_in(request).in_full(line))
-                if reply.tool_calls or not request.tools:
-                    return reply
-                # A model's API gives its calls their form, so a slip in typing one costs nothing.
-                print(HOW_TO_CALL, flush=True)
+                action = choices_in(request).in_full(line)
+                answer = request.answer_for(action)
+                if isinstance(answer, Substitute):
+                    print("The tools on offer cannot make that move.", flush=True)
+                elif request.tools and not answer.tool_calls:
+                    # A model's API gives its calls their form, so a slip in one costs nothing.
+                    print(HOW_TO_CALL, flush=True)
+                else:
+                    return request.reply_that_plays(action)
 
     async def _read_line(self, request: Request) -> str:
         try:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 from longplay.core.errors import InputError
 from longplay.core.game import Game, Observation, Seed, Step
-from longplay.core.messages import Message, Reply, Request, Tool, ToolCall
+from longplay.core.messages import Message, Reply, Request, Substitute, Tool, ToolCall
 from longplay.core.printable import printable
 from longplay.core.prompts import Prompts
 from longplay.core.registry import Files
@@ -182,10 +182,9 @@ class FolderStrategy(Strategy):
         call = self.toolset.call_for(state["state"], move)
         if call is None and all(method.name != move.name for method in methods):
             call = move
+        kind = Message if call else Substitute
         call = call or next(self._dialect.calls_for(plain_move(state)))
-        return Message(
-            "assistant", "", (ToolCall(call.name, json.dumps(call.arguments), "call-1"),)
-        )
+        return kind("assistant", "", (ToolCall(call.name, json.dumps(call.arguments), "call-1"),))
 
     def _try(self, state: State, observation: Observation) -> None:
         """Renders a position, then takes in one reply of each kind, and renders it again."""
