@@ -125,6 +125,9 @@ def test_rows_are_chosen_and_a_file_replaced_on_request(play, command):
     Path("mine.csv").write_text("mine")
     command("export", "episodes", "--row", "vllm/maker/m:cot", "--out", "mine.csv", "--force")
     assert [line["strategy"] for line in table(Path("mine.csv").read_text())] == ["cot"]
+    for name, strategies in (("M:cot", {"cot"}), ("naive", {"naive"}), ("m", {"cot", "naive"})):
+        chosen = table(command("export", "episodes", "--row", name).out)
+        assert {line["strategy"] for line in chosen} == strategies
 
 
 def test_chats_are_what_was_sent_and_answered(play, command, server):

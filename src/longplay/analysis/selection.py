@@ -31,8 +31,11 @@ def rows_named(names: Sequence[str], runs: Sequence[Path]) -> tuple[list[Entry],
         if not (entries := entries_in([path]) if is_path else []):
             if known is None:
                 known = entries_in(runs) if len(runs) > 1 or _exists(runs[0]) else []
-            if not (entries := _labelled(name, known)):
+            if not (entries := labelled(name, known)):
                 raise _not_found(name, is_path, known, runs, problems)
+            if len(entries) > 1:
+                choices = ", ".join(entry.row.id for entry in entries[:10])
+                raise InputError(f"{name!r} fits {len(entries)} rows. Choose from: {choices}.")
         found += [(name, entry) for entry in entries]
     entries = _told_apart(found)
     if not 2 <= len(entries) <= MAX_ROWS:
@@ -50,7 +53,7 @@ def _exists(path: Path) -> bool:
         return False
 
 
-def _labelled(name: str, known: list[Entry]) -> list[Entry]:
+def labelled(name: str, known: list[Entry]) -> list[Entry]:
     """By its whole name; or else in any letter case, or by a part that is enough."""
     wanted = name.casefold()
 
@@ -62,11 +65,7 @@ def _labelled(name: str, known: list[Entry]) -> list[Entry]:
         return {each.casefold() for each in names if each}
 
     matches = [entry for entry in known if name in entry.row.spellings]
-    matches = matches or [entry for entry in known if wanted in parts(entry)]
-    if len(matches) > 1:
-        choices = ", ".join(entry.row.id for entry in matches[:10])
-        raise InputError(f"{name!r} fits {len(matches)} rows. Choose from: {choices}.")
-    return matches
+    return matches or [entry for entry in known if wanted in parts(entry)]
 
 
 def _not_found(

@@ -2,11 +2,11 @@ import sys
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
-from cyclopts import App
-
 from longplay.analysis.inputs import results_in
 from longplay.analysis.rows import Entry, entries_of
+from longplay.analysis.selection import labelled
 from longplay.cli import exits
+from longplay.cli.programs import new_app
 from longplay.core.atomic import atomic_file
 from longplay.core.errors import InputError, unknown
 from longplay.core.figures import counted
@@ -15,7 +15,7 @@ from longplay.core.user_paths import user_path
 
 Format = Literal["csv", "parquet", "jsonl"]
 
-export = App(name="export", help="Write results as tables, as chats, or as a BALROG submission.")
+export = new_app("export", "Write results as tables, as chats, or as a BALROG submission.")
 
 
 @export.command
@@ -175,10 +175,12 @@ class _Target:
 def _entries(paths: Iterable[str], names: list[str] | None) -> tuple[list[Entry], list[str]]:
     stored = results_in(paths)
     entries = entries_of(stored)
+    named: set[str] = set()
     for name in names or ():
-        if not any(name in entry.row.spellings for entry in entries):
+        if not (matches := labelled(name, entries)):
             raise unknown("row", name, [entry.row.id for entry in entries])
-    chosen = [each for each in entries if not names or set(names).intersection(each.row.spellings)]
+        named.update(entry.row.id for entry in matches)
+    chosen = [each for each in entries if not names or each.row.id in named]
     summaries = (each.row.id for each in chosen if each.row.summary_only)
     return [each for each in chosen if not each.row.summary_only], [
         *stored.problems,
