@@ -134,6 +134,14 @@ def test_another_model_gets_the_history_and_not_the_parents_settings(play, fork,
     assert models == ["maker/m"] * 2 + ["other"] * 3
 
 
+def test_a_fork_has_its_parents_label_or_is_named_by_what_differs(play, fork):
+    play(model=[{"name": "vllm/maker/m", "label": "warm", "temperature": 0.5}])
+    parent = only_folder()
+    assert re.search(r"fork 1 +vllm/maker/m@warm ", fork(parent, 2, *WALK).out)
+    hotter = fork(parent, 2, *WALK, "--temperature", 2).out
+    assert re.search(r"parent +vllm/maker/m@warm .*\nfork 1 +vllm/maker/m@temperature=2", hotter)
+
+
 def test_another_strategy_is_asked_as_if_it_had_made_the_moves(parent, fork, play, server):
     server.answer_in_turn("ACTION: right")
     assert fork(parent, 3, *WALK, "--strategy", "cot").status == 0

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from longplay.analysis.labels import player_of
 from longplay.analysis.markup import Notes, Table, as_text
 from longplay.analysis.turns import refuse_links
 from longplay.core import figures
@@ -72,7 +73,9 @@ def _merit(run: Run) -> tuple[float, int]:
 
 def _table(runs: Sequence[tuple[str, Run]]) -> Table:
     heading = ["", "Model", "Strategy", "Score", "Steps", "Ending", "Cost"]
-    lines = [[name, run.config.model, run.config.strategy, *_result(run)] for name, run in runs]
+    lines = [
+        [name, player_of(run.config), run.config.strategy, *_result(run)] for name, run in runs
+    ]
     return Table([heading, *lines], (3, 4, 6))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from longplay.analysis.grouping import Group
-from longplay.records.config import Settings, digest
+from longplay.records.config import Settings, Setup, digest
 from longplay.records.results import Origin
 
 _LONGEST_VALUE = 24
@@ -14,10 +14,7 @@ _LONGEST_VALUE = 24
 
 def labels_of(groups: list[Group]) -> list[str]:
     """For each group: the user's label, or else the settings that are not the protocol's."""
-    labels = [
-        ",".join(_differences(group)) if group.setup.label is None else group.setup.label
-        for group in groups
-    ]
+    labels = list(map(_label, groups))
     # Each step is taken only by rows that could not be told apart before it.
     for more in (_origin, _settings_behind_label, _limits, _fingerprint):
         names = [_name(group, label) for group, label in zip(groups, labels, strict=True)]
@@ -27,6 +24,16 @@ def labels_of(groups: list[Group]) -> list[str]:
             for group, label, name in zip(groups, labels, names, strict=True)
         ]
     return labels
+
+
+def player_of(setup: Setup) -> str:
+    """The model of one episode, such as a fork, with the label that a row of its own would have."""
+    label = _label(Group(setup))
+    return f"{setup.model}@{label}" if label else setup.model
+
+
+def _label(group: Group) -> str:
+    return ",".join(_differences(group)) if group.setup.label is None else group.setup.label
 
 
 def _name(group: Group, label: str) -> tuple[str, ...]:

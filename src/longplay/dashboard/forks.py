@@ -1,5 +1,6 @@
 """What the pages say of forks."""
 
+from longplay.analysis.labels import player_of
 from longplay.dashboard.boards import Json
 from longplay.dashboard.catalog import Catalog
 from longplay.dashboard.rows import play_of
@@ -15,7 +16,7 @@ def fork_of(catalog: Catalog, run: Run) -> Json:
     config = run.config
     assert config.fork is not None
     return play_of(run) | {
-        "model": config.model,
+        "model": player_of(config),
         "strategy": config.strategy,
         "step": config.fork.step,
         "actions": config.fork.actions,

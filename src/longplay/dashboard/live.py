@@ -9,6 +9,7 @@ import time
 from collections.abc import Hashable, Sequence
 from pathlib import Path
 
+from longplay.analysis.labels import player_of
 from longplay.analysis.marks.failures import fork_command
 from longplay.analysis.pictures import Painter
 from longplay.analysis.processes import Orders
@@ -165,7 +166,7 @@ def _next_look(started: float) -> float:
 
 def _playing(moment: _Moment) -> list[Json]:
     return [
-        play_of(run) | {"row": row, "model": run.config.model, "silent_s": silent}
+        play_of(run) | {"row": row, "model": player_of(run.config), "silent_s": silent}
         for row, run in moment.open_ended
         if (silent := max(0.0, time.time() - _last_written(run)[0])) < _SILENCE_S
     ]

@@ -155,6 +155,8 @@ class Forking:
         planned = msgspec.structs.replace(
             assignment.planned, game_settings=game.settings, strategy_settings=strategy.settings
         )
+        if planned.player_identity == config.player_identity:
+            planned = msgspec.structs.replace(planned, label=config.label)
         fork = self._fork
         if _questions_of(planned) != _questions_of(config):
             fork = msgspec.structs.replace(fork, replies=None)
