@@ -66,6 +66,8 @@ class Game(NamedTuple):
     seeds: int
     # The share of plays that are decided by their seed's luck, which is the same in every task.
     alike: float = 0.0
+    # Whether each player has lucky seeds of its own, which pairing cannot cancel.
+    favours: bool = False
 
 
 SUITE = {
@@ -80,6 +82,10 @@ CASES = {name: [game] for name, game in SUITE.items()} | {
     "Skewed, 5 (Balatro)": [Game(balatro, 5)],
     "Binary and very rare, 40 tasks of 3": [Game(binary(40, 0.02, 1), 3)],
     "Binary, 40 tasks of 3 that share luck": [Game(binary(40, 6, 2), 3, alike=0.2)],
+    "Binary, 40 tasks of 3, seeds favouring a row": [Game(binary(40, 6, 2), 3, 0.2, favours=True)],
+    "Binary, 40 tasks of 10, seeds favouring a row": [
+        Game(binary(40, 6, 2), 10, 0.2, favours=True)
+    ],
     "Binary, 5": [Game(binary(1, 1, 1), 5)],
     "Very skewed, 5": [Game(lambda rng: [tail(rng.uniform(0.01, 0.1), 8)], 5)],
     "The six games together": list(SUITE.values()),
@@ -93,7 +99,8 @@ def play(
 ) -> list[Sample]:
     """With `worlds`, half of all plays are decided by their seed's luck, which everyone shares."""
     shared = random.Random(worlds) if worlds else rng
-    in_every_task = [shared.random() for _ in range(max(game.seeds for game in case))]
+    source = rng if any(game.favours for game in case) else shared
+    in_every_task = [source.random() for _ in range(max(game.seeds for game in case))]
 
     def unit(game: Game, task: Task, seed: int) -> Unit:
         in_this_task, own = shared.random(), rng.random()

@@ -16,7 +16,10 @@ simulation = runpy.run_path(str(REPOSITORY / "perf/statistics_check.py"))
 CASES = simulation["CASES"]
 QUICK = ["Binary, 5 tasks of 10 (BabyAI)", "Skewed with zeros, 5 (NetHack)", "Skewed, 5 (Balatro)"]
 # These fall short of 95%, as docs/scores.md says.
+FAVOURING = [name for name in CASES if "favouring" in name]
 COVERAGE = {"Very skewed, 5": 0.81, "Binary, 40 tasks of 3 that share luck": 0.93}
+COVERAGE |= dict.fromkeys(FAVOURING, 0.93)
+FALSE_CLAIMS = dict.fromkeys(FAVOURING, 0.07)
 
 
 def sample(*tasks):
@@ -33,11 +36,11 @@ def allowance(trials):
 )
 def test_intervals_cover_and_equal_players_are_not_told_apart(name):
     trials = 500
-    assert simulation["coverage"](CASES[name], trials) > COVERAGE.get(name, 0.95) - allowance(
-        trials
-    )
+    least = COVERAGE.get(name, 0.95) - allowance(trials)
+    most = FALSE_CLAIMS.get(name, 0.05) + allowance(trials)
+    assert simulation["coverage"](CASES[name], trials) > least
     for paired in (True, False):
-        assert simulation["false_claims"](CASES[name], trials, 2, paired) < 0.05 + allowance(trials)
+        assert simulation["false_claims"](CASES[name], trials, 2, paired) < most
 
 
 @pytest.mark.slow
@@ -75,6 +78,11 @@ def test_tasks_that_share_a_seeds_luck_count_as_one():
     assert spread_of(sample(*[values] * 5)).variance == pytest.approx(
         spread_of(sample(values)).variance
     )
+
+
+def test_one_seed_that_favours_a_row_in_every_task_is_no_verdict():
+    lucky, steady = sample(*[[1, 0, 0]] * 40), sample(*[[0, 0, 0]] * 40)
+    assert differences.tested([differences.contrast_of(lucky, steady)]).p_value > 0.3
 
 
 def test_one_seed_a_task_gives_the_unstratified_variance():

@@ -52,8 +52,7 @@ def contrast_of(first: Sample, second: Sample) -> Contrast:
         for sample in (first, second)
     )
     gaps = {t: {s: Unit(first[t][s].value - second[t][s].value) for s in shared[t]} for t in shared}
-    # Luck that helps both rows is gone from the differences. A few seeds cannot measure the rest.
-    paired = spread_of(gaps, by_seed_too=False)
+    paired = spread_of(gaps)
     # What might have gone unseen is judged by the range of the scores, not of their differences.
     return Contrast(a, b, paired._replace(low=min(a.low, b.low), high=max(a.high, b.high)))
 

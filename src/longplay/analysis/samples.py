@@ -61,14 +61,13 @@ def count_seeds(runs: Iterable[Run]) -> int | None:
     return None if any(seed is None for _, seed in seeds) else len(seeds)
 
 
-def spread_of(sample: Sample, *, by_seed_too: bool = True) -> Spread:
+def spread_of(sample: Sample) -> Spread:
     """Tasks are strata: they are fixed, so only the variation within each counts in full.
 
     A few seeds can agree by luck, so a task of n seeds also gets 1/n of its distance from the
     game's mean as variance. With one seed a task, that is the usual unstratified variance.
 
-    A seed can be lucky in many tasks at once. With `by_seed_too`, the variance is at least that
-    of the seeds' totals.
+    A seed can be lucky in many tasks at once, so the variance is at least that of seeds' totals.
     """
     units = [unit for seeds in sample.values() for unit in seeds.values()]
     count, weight, mean = len(units), sum(unit.weight for unit in units), _mean(units)
@@ -84,7 +83,7 @@ def spread_of(sample: Sample, *, by_seed_too: bool = True) -> Spread:
         freedom = max(1, size - 1)
         squares = within * size / freedom + between / size * count / (count - 1)
         parts.append((squares / weight**2, float(freedom)))
-    if by_seed_too and len(sample) > 1:
+    if len(sample) > 1:
         excess = _squares_by_seed(sample) / weight**2 - sum(variance for variance, _ in parts)
         parts.append((max(0.0, excess), max(freedom for _, freedom in parts)))
     variance, pooled_freedom = summed(parts)
