@@ -7,6 +7,7 @@ import random
 import pytest
 
 import longplay
+from tests.games.installed import needs
 
 slow = pytest.mark.slow
 BOXOBAN = "MiniHack-Boxoban-Medium-v0"
@@ -44,6 +45,7 @@ every_case = pytest.mark.parametrize(
 @pytest.fixture
 def level(request):
     name, task, seed, options = request.param
+    needs(name)
     if name == "minihack":
         request.getfixturevalue("boxoban_levels")
     with longplay.make(name, task, **options) as game:

@@ -17,9 +17,10 @@ from longplay import InputError
 from longplay.core.registry import GAMES
 from longplay.games.textworld import library
 from longplay.gym import GameEnv, register
+from tests.games.installed import needs
 from tests.support.runs import plugin
 
-INSTALLED = {cls.name: cls for cls in GAMES.working()}
+REGISTERED = {cls.name: cls for cls in GAMES.working()}
 # A third party's game with free text, odd characters, no picture and no ending of its own.
 ECHO = """
 from longplay import Game, Observation, Step
@@ -55,13 +56,14 @@ def walk(**options):
 
 
 def first_task(name):
-    tasks = INSTALLED[name].main_tasks or INSTALLED[name].tasks
+    tasks = REGISTERED[name].main_tasks or REGISTERED[name].tasks
     # Boxoban's levels are a download.
     return next(task for task in tasks if "Boxoban" not in task)
 
 
 def env_of(name, **options):
-    env_id = f"longplay.gym:longplay/{name}-v{INSTALLED[name].version}"
+    needs(name)
+    env_id = f"longplay.gym:longplay/{name}-v{REGISTERED[name].version}"
     return gymnasium.make(env_id, **{"task": first_task(name), **options})
 
 
@@ -72,7 +74,7 @@ def check_strictly(env):
     assert [str(w.message) for w in caught if "gymnasium" in Path(w.filename).parts] == []
 
 
-@pytest.mark.parametrize("name", INSTALLED)
+@pytest.mark.parametrize("name", REGISTERED)
 @pytest.mark.parametrize(
     "options",
     [
@@ -94,7 +96,7 @@ def test_games_in_files_pass_the_checker(echo):
     check_strictly(walk(pixels=True, legal_actions=True, length=9))
 
 
-@pytest.mark.parametrize("name", INSTALLED)
+@pytest.mark.parametrize("name", REGISTERED)
 def test_an_episode_equals_that_of_the_game_itself(name):
     dice = random.Random(1)
     with env_of(name, legal_actions=True) as env, longplay.make(name, first_task(name)) as game:

@@ -1,9 +1,11 @@
 """What the strategies' tests share."""
 
+import json
 from pathlib import Path
 
 import longplay
 from tests.support.runs import plugin
+from tests.support.server import completion
 
 HERE = Path(__file__).parent
 TABLE, PARSER = f"{HERE}/table.py:Table", f"{HERE}/table.py:Parser"
@@ -39,3 +41,10 @@ def messages(server, number):
 def _text(message):
     content = message["content"]
     return content if isinstance(content, str) else "".join(p.get("text", "") for p in content)
+
+
+def calling(*calls, finish="tool_calls"):
+    """A server's reply with these calls, each a name and its arguments as text or as data."""
+    written = [(name, a if isinstance(a, str) else json.dumps(a)) for name, a in calls]
+    made = [{"id": "1", "function": {"name": name, "arguments": a}} for name, a in written]
+    return completion("Because.", finish, tool_calls=made)

@@ -1,10 +1,16 @@
 """How each strategy reads a reply, and what it keeps of it."""
 
-import json
-
 import pytest
 
-from tests.strategies.cases import IN_WORDS, PARSER, PROTOCOLS, TABLE, demonstrate, messages
+from tests.strategies.cases import (
+    IN_WORDS,
+    PARSER,
+    PROTOCOLS,
+    TABLE,
+    calling,
+    demonstrate,
+    messages,
+)
 from tests.support.runs import actions, only_folder, read
 from tests.support.server import completion
 
@@ -136,12 +142,6 @@ def test_commands_with_arguments_are_played_and_cheats_are_not(strategy, protoco
     assert actions(only_folder()) == ["", *moves[1:]]
     assert "refused: Use a command on offer." in messages(server, 2)[-1][1]
     assert "buy, next_round" in messages(server, 3)[-1][1]
-
-
-def calling(*calls, finish="tool_calls"):
-    written = [(name, a if isinstance(a, str) else json.dumps(a)) for name, a in calls]
-    made = [{"id": "1", "function": {"name": name, "arguments": a}} for name, a in written]
-    return completion("Because.", finish, tool_calls=made)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from itertools import pairwise
 import pytest
 
 import longplay
-from longplay import Reply, Step, Turn
+from longplay import Step, Turn
 from longplay.core.plugin import install_command
 from longplay.core.registry import GAMES
 from longplay.core.registry import STRATEGIES as REGISTRY
@@ -40,8 +40,7 @@ def test_every_legal_action_is_read_back_as_it_was_meant(game, protocol):
 
     async def read_back(cls, action):
         async def ask(request):
-            answer = request.answer_for(action)
-            return Reply(answer.text, tool_calls=answer.tool_calls)
+            return request.reply_that_plays(action)
 
         return (await cls(options, prompts).act(turn, ask)).action
 

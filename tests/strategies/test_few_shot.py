@@ -12,10 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from longplay import InputError
-from longplay.core.plugin import install_command
-from longplay.core.registry import GAMES
 from longplay.strategies.few_shot import npz_files
 from longplay.strategies.few_shot.pickles import pickled_array
+from tests.games.installed import needs
 from tests.strategies.cases import demonstrate, messages, spied
 from tests.support.runs import folders, plugin
 
@@ -158,11 +157,6 @@ def test_baba_is_ai_is_shown_another_task(here):
         shown(**plan)
     write_npz("babaisai/env/make_win", 8)
     assert "env/make_win 8" in shown(**plan)
-
-
-def needs(game):
-    if command := install_command(GAMES.find(game).cls):
-        pytest.skip(command)
 
 
 @pytest.mark.slow

@@ -115,11 +115,13 @@ def test_a_users_prompts_replace_ours_and_make_their_own_row(play, server):
         ("naive/request.jinja", "{{ action }}", "Its variables are: actions"),
         ("naive/request.jinja", "{{ ''.__class__.__mro__ }}", "unsafe"),
         ("naive/request.jinja", "{{ 'a' * 10**9 }}", "too large"),
-        ("naive/request.jinja", "{% include '/etc/hostname' %}", "cannot be filled in"),
+        ("naive/request.jinja", "{% include 'SECRET' %}", "cannot be filled in"),
     ],
 )
 def test_a_broken_prompt_is_refused_and_costs_nothing(name, text, message, play, server):
-    write_prompt(name, text)
+    secret = Path("secret.txt").absolute()
+    secret.write_text("It is there to be read.")
+    write_prompt(name, text.replace("SECRET", str(secret)))
     with pytest.raises(longplay.InputError, match=re.escape(message)):
         play(prompts="mine", episodes=3)
     assert (server.requests, folders()) == ([], [])

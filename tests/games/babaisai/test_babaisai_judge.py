@@ -12,13 +12,7 @@ from longplay.games.babaisai.engine import DIRECTIONS, Engine
 from longplay.games.babaisai.notation import read_board
 from longplay.games.search import Effort
 from tests.games.babaisai.puzzles import bordered, puzzle
-
-
-def bounds(game, *actions):
-    for action in actions:
-        assert not game.step(action).done
-    distance = game.distance_to_win()
-    return distance.at_least, distance.at_most
+from tests.games.playing import bounds
 
 
 def test_a_step_aside_wastes_two_moves_and_idling_one():

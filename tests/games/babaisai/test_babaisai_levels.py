@@ -10,6 +10,7 @@ import pytest
 import longplay
 from longplay.games.babaisai.draws import Draws
 from longplay.games.babaisai.game import BabaIsAI
+from tests.games.playing import play_out
 
 BOTH = pytest.mark.parametrize("protocol", ["standard", "classic"])
 
@@ -21,9 +22,9 @@ def started(task, seed, protocol="standard"):
 
 
 def expert_wins(game):
-    while not (step := game.step(game.expert_action())).done:
-        assert step.valid
-    return step.ending == "won" and game.progress == 1
+    steps = play_out(game)
+    assert all(step.valid for step in steps)
+    return steps[-1].ending == "won" and game.progress == 1
 
 
 @hypothesis.settings(max_examples=30)

@@ -10,6 +10,7 @@ from minigrid.envs.babyai.core import verifier
 
 import longplay
 from longplay.games.babyai.level import Level
+from tests.games.playing import distance_after
 
 BOX, BALL = ("box", "red"), ("ball", "blue")
 THINGS = {"X": lambda: Box("red"), "o": lambda: Ball("blue"), "k": lambda: Key("grey")}
@@ -46,9 +47,7 @@ def room(monkeypatch):
 
 
 def steps_after(game, *actions):
-    for action in actions:
-        assert not game.step(action).done
-    distance = game.distance_to_win()
+    distance = distance_after(game, *actions)
     assert distance.at_least == distance.at_most
     return distance.at_least
 

@@ -10,6 +10,7 @@ import longplay
 from longplay.core.errors import InputError
 from longplay.games.babyai.game import MAX_DISTRACTORS
 from longplay.games.babyai.view import describe, look
+from tests.games.playing import play_out
 
 LIMITS = {"goto": 64, "pickup": 64, "open": 128, "putnext": 128, "pick_up_seq_go_to": 128}
 THING = r"(the|a) \w+ (key|ball|box)"
@@ -27,13 +28,6 @@ def started(task, seed=1, protocol="standard", **options):
     game = longplay.make("babyai", task, protocol, **options)
     game.reset(seed)
     return game
-
-
-def play_expert(game):
-    steps = [game.step(game.expert_action())]
-    while not steps[-1].done:
-        steps.append(game.step(game.expert_action()))
-    return steps
 
 
 @every_task
@@ -61,7 +55,7 @@ def test_an_episode_ends_at_the_limit_that_was_known_before_it(task):
 def test_the_expert_wins(task, protocol, distractors):
     for seed in range(1, 21):
         game = started(task, seed, protocol, num_dists=distractors)
-        steps = play_expert(game)
+        steps = play_out(game)
         assert (steps[-1].ending, game.progress) == ("won", 1)
         assert steps[-1].reward == pytest.approx(1 - 0.9 * len(steps) / LIMITS[task])
 
@@ -72,16 +66,16 @@ def test_the_expert_takes_over_from_a_fumbling_player(task):
         game, fumbles = started(task, seed, num_dists=3), random.Random(seed)
         harmless = [action for action in game.actions if action != "toggle"]
         if not any(game.step(fumbles.choice(harmless)).done for _ in range(25)):
-            play_expert(game)
+            play_out(game)
         assert game.progress == 1
 
 
 def test_a_win_on_the_last_step_counts():
-    needed = len(play_expert(started("pickup")))
+    needed = len(play_out(started("pickup")))
     game = started("pickup")
     for _ in range(64 - needed):
         game.step("drop")
-    last = play_expert(game)[-1]
+    last = play_out(game)[-1]
     assert (last.ending, last.reward, game.progress) == ("won", pytest.approx(0.1), 1)
 
 
@@ -97,7 +91,7 @@ def test_the_view_is_minigrid_s_own(task):
         game, moves = started(task, seed, num_dists=4), random.Random(seed)
         level = game._level
         # Played on past the win, so that the agent also sees through and stands in an open door.
-        play_expert(game)
+        play_out(game)
         for _ in range(60):
             grid, visible = level.gen_obs_grid()
             cells = ((x, y) for x in range(7) for y in range(7) if (x, y) != (3, 6))
@@ -119,7 +113,7 @@ def test_the_text_lists_walls_and_then_objects_from_left_to_right():
 
 @pytest.mark.parametrize(("protocol", "article"), [("classic", "a"), ("standard", "an")])
 def test_an_open_door_and_what_is_carried(protocol, article):
-    text = play_expert(started("open", protocol=protocol))[-1].observation.text
+    text = play_out(started("open", protocol=protocol))[-1].observation.text
     colour = re.match(r"You carry a (\w+) key\n", text)[1]
     assert f"{article} open {colour} door 1 step forward" in text.splitlines()
 

@@ -12,6 +12,7 @@ from longplay.games.balatro import engine
 from longplay.games.balatro.game import Balatro
 from tests.games.balatro.engine.chance import EVERY_DECK_AND_STAKE, random_setup
 from tests.games.balatro.engine.notation import records
+from tests.games.playing import play_out
 
 # Any hand beats any blind.
 STRONG = {"levels": 5000, "money": 200}
@@ -23,13 +24,6 @@ def begun(*actions, seed="AAAAAAA", task="RED/WHITE", **options):
     for action in actions:
         assert game.step(action).valid, action
     return game
-
-
-def play_out(game, choose=Balatro.expert_action):
-    steps = [game.step(choose(game))]
-    while not steps[-1].done:
-        steps.append(game.step(choose(game)))
-    return steps
 
 
 def straight_on(game):

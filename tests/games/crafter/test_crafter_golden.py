@@ -10,7 +10,9 @@ NOTICE_END = "\n\n\n\n"
 
 def test_every_golden_episode():
     game = longplay.make("crafter", protocol="classic")
-    for episode in golden_episodes("crafter"):
+    episodes = golden_episodes("crafter")
+    assert episodes
+    for episode in episodes:
         first = game.reset(episode["seed"])
         assert hashlib.sha256(game.render().tobytes()).hexdigest() == episode["first_image_sha256"]
         steps = [game.step(action) for action in episode["actions"]]

@@ -112,11 +112,11 @@ def test_sleep_and_death_are_announced():
     game = longplay.make("crafter")
     game.reset(1)
     steps = [game.step("Sleep") for _ in range(35)]
-    assert steps[-1].observation.text.startswith(text.ASLEEP)
+    assert steps[-1].observation.text.startswith("You are asleep.")
     while not (step := game.step("Noop")).done:
         pass
     assert step.ending == "lost"
-    assert step.observation.text.startswith(text.DEAD)
+    assert step.observation.text.startswith("You are dead.")
 
 
 def test_only_standard_instructions_give_costs_and_advice():

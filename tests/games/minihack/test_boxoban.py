@@ -8,6 +8,7 @@ import pytest
 import longplay
 from longplay.core.errors import InputError
 from longplay.games.minihack import boxoban
+from tests.games.playing import play_out
 
 HARD = "MiniHack-Boxoban-Hard-v0"
 SOLUTION = ["east", *["west", "south", "east"] * 3]
@@ -40,9 +41,7 @@ def test_pushing_a_boulder_off_takes_back_its_reward(own_levels):
 def test_the_expert_takes_a_shortest_way(own_levels):
     with longplay.make("minihack", HARD, level=1000, max_episode_steps=len(SOLUTION)) as game:
         game.reset(1)
-        while not (step := game.step(game.expert_action())).done:
-            pass
-    assert step.ending == "won"
+        assert play_out(game)[-1].ending == "won"
 
 
 def test_only_classic_doubles_a_line_about_bars(own_levels):

@@ -8,6 +8,7 @@ import pytest
 import longplay
 from longplay.core.judging import Distance
 from longplay.games.minihack import boxoban, sokoban
+from tests.games.playing import bounds, distance_after
 
 HARD = "MiniHack-Boxoban-Hard-v0"
 MOVES = {"north": -1j, "east": 1, "south": 1j, "west": -1}
@@ -32,17 +33,11 @@ def level(monkeypatch):
         game.close()
 
 
-def after(game, *actions):
-    for action in actions:
-        assert not game.step(action).done
-    return game.distance_to_win()
-
-
 def test_a_step_aside_wastes_two_moves_and_a_bump_one(level):
     game = level("     ", "@ $ .", "     ")
-    assert after(game) == Distance(3, 3, best_action="east")
-    assert after(game, "west") == Distance(3, 3, best_action="east")
-    assert after(game, "north").at_least == 4
+    assert distance_after(game) == Distance(3, 3, best_action="east")
+    assert distance_after(game, "west") == Distance(3, 3, best_action="east")
+    assert distance_after(game, "north").at_least == 4
 
 
 @pytest.mark.parametrize(
@@ -55,30 +50,30 @@ def test_a_step_aside_wastes_two_moves_and_a_bump_one(level):
 )
 def test_a_push_that_loses(level, rows, push, why):
     game = level(*rows)
-    assert after(game).at_most < math.inf
-    distance = after(game, push)
+    assert distance_after(game).at_most < math.inf
+    distance = distance_after(game, push)
     assert distance.at_least == math.inf
     assert why in distance.why
 
 
 def test_a_strong_player_with_a_light_pack_squeezes_past_a_boulder(level):
     rows = ("## ", "@ $", "##.")
-    assert after(level(*rows)).at_least == math.inf
+    assert distance_after(level(*rows)).at_least == math.inf
     # Onto the boulder, off it to the north, and push it south.
     game = level(*rows, character=VALKYRIE)
     moves = ["east", "east", "north", "south"]
     for left, move in zip((4, 3, 2, 1), moves, strict=True):
-        assert after(game) == Distance(left, left, best_action=move)
+        assert distance_after(game) == Distance(left, left, best_action=move)
         step = game.step(move)
     assert step.ending == "won"
 
 
 def test_what_cannot_be_proven_is_left_open(level, monkeypatch):
     rows = ("     ", "@ $ .", "     ")
-    assert after(level(*rows, skip_more=False)) == Distance(3)
-    assert after(level(*rows, max_episode_steps=501)) == Distance()
+    assert distance_after(level(*rows, skip_more=False)) == Distance(3)
+    assert distance_after(level(*rows, max_episode_steps=501)) == Distance()
     monkeypatch.setattr(sokoban, "_MAX_POSITIONS", 1)
-    assert after(level(*rows)) == Distance(1)
+    assert distance_after(level(*rows)) == Distance(1)
 
 
 def test_other_tasks_have_no_judge():
@@ -124,11 +119,8 @@ def test_random_play_agrees_with_a_search_of_every_position(level, squeezes):
         game = level(*rows, character=VALKYRIE) if squeezes else level(*rows)
         chance, player, boulders = random.Random(seed), start, first
         for _ in range(20):
-            steps, distance = (
-                true_distance(floor, fountains, player, boulders, squeezes),
-                after(game),
-            )
-            assert (distance.at_least, distance.at_most) == (steps, steps)
+            steps = true_distance(floor, fountains, player, boulders, squeezes)
+            assert bounds(game) == (steps, steps)
             answers.add(steps)
             action = chance.choice(list(MOVES))
             game.step(action)

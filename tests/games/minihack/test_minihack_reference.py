@@ -8,6 +8,7 @@ import pytest
 import longplay
 from longplay.games.minihack.game import MiniHack
 from longplay.games.nethack.actions import KEYS
+from tests.games.nethack.replaying import replayed
 from tests.support.golden import golden_episodes
 
 ENDINGS = {None: None, "TASK_SUCCESSFUL": "won", "DEATH": "lost", "ABORTED": "step_limit"}
@@ -17,18 +18,8 @@ def test_every_golden_episode_replays(boxoban_levels):
     episodes = golden_episodes("minihack")
     assert episodes
     for episode in episodes:
-        options = {"images": episode["mode"] == "image", "level": episode.get("level")}
-        with longplay.make("minihack", episode["task"], "classic", **options) as game:
-            first = game.reset(episode["seed"])
-            steps = [game.step(action) for action in episode["actions"]]
-        seen = [first, *(step.observation for step in steps)]
-        for now, text, status in zip(seen, episode["observations"], episode["status"], strict=True):
-            assert text is None or now.text == text
-            assert status is None or now.status == status
-        assert [step.reward for step in steps] == pytest.approx(episode["rewards"], abs=1e-6)
-        assert [at for at, step in enumerate(steps) if not step.valid] == episode["invalid"]
-        assert steps[-1].ending == ENDINGS[episode["end_status"]]
-        assert game.progress == episode["progression"]
+        _, last = replayed("minihack", episode, level=episode.get("level"))
+        assert last.ending == ENDINGS[episode["end_status"]]
 
 
 @pytest.mark.parametrize("task", MiniHack.tasks)

@@ -4,6 +4,7 @@ import pytest
 
 import longplay
 from longplay.games.minihack.game import MiniHack
+from tests.games.playing import play_out
 
 MAZE, QUEST = "MiniHack-MazeWalk-9x9-v0", "MiniHack-Quest-Easy-v0"
 BATTLE = "MiniHack-CorridorBattle-Dark-v0"
@@ -18,9 +19,7 @@ def play(task, seed, actions=None, **options):
     """The game and its steps, after these actions or else after the expert's whole episode."""
     with longplay.make("minihack", task, **options) as game:
         game.reset(seed)
-        steps = [game.step(action) for action in actions or ()]
-        while actions is None and not (steps and steps[-1].done):
-            steps.append(game.step(game.expert_action()))
+        steps = [game.step(action) for action in actions] if actions else play_out(game)
     return game, steps
 
 

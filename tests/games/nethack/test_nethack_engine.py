@@ -13,6 +13,7 @@ import pytest
 
 import longplay
 from longplay.core.errors import InputError
+from tests.games.installed import needs
 
 # Prints all that a player sees in games whose seeds bring different moons and hours.
 TRANSCRIPT = """
@@ -91,6 +92,7 @@ def test_no_key_opens_a_shell_saves_the_game_or_changes_its_rules(keys):
     ("name", "task"), [("nethack", None), ("minihack", "MiniHack-Quest-Easy-v0")]
 )
 def test_nothing_is_left_after_close(name, task, tmp_path, monkeypatch, capfd):
+    needs(name)
     folder = tmp_path / "a folder with spaces"
     folder.mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(folder))
@@ -155,6 +157,7 @@ def test_the_date_and_the_users_own_nethack_settings_change_nothing(tmp_path):
     ("name", "task"), [("nethack", None), ("minihack", "MiniHack-Quest-Easy-v0")]
 )
 def test_long_random_play_ends_every_episode_properly(name, task, protocol):
+    needs(name)
     for seed in range(40):
         dice = random.Random(seed)
         options = {"max_episode_steps": 1500, "skip_more": seed % 4 > 0, "images": seed % 3 == 0}

@@ -10,6 +10,7 @@ import longplay
 from longplay.games.nethack.actions import KEYS
 from longplay.games.nethack.glyphs import Kind, glyph_table
 from longplay.games.nethack.progression import VALUES
+from tests.games.nethack.replaying import replayed
 from tests.support.golden import golden_episodes, reference_path
 
 
@@ -21,18 +22,8 @@ def test_every_golden_episode_replays():
     episodes = golden_episodes("nethack")
     assert episodes
     for episode in episodes:
-        images = episode["mode"] == "image"
-        with longplay.make("nethack", episode["task"], "classic", images=images) as game:
-            first = game.reset(episode["seed"])
-            steps = [game.step(action) for action in episode["actions"]]
-        seen = [first, *(step.observation for step in steps)]
-        for now, text, status in zip(seen, episode["observations"], episode["status"], strict=True):
-            assert text is None or now.text == text
-            assert status is None or now.status == status
-        assert [step.reward for step in steps] == pytest.approx(episode["rewards"], abs=1e-6)
-        assert [at for at, step in enumerate(steps) if not step.valid] == episode["invalid"]
-        assert steps[-1].done == episode["done"]
-        assert game.progress == episode["progression"]
+        game, last = replayed("nethack", episode)
+        assert last.done == episode["done"]
         reason = game.details()["end_reason"]
         assert (reason and reason.partition(":")[0]) == episode["end_status"]
 

@@ -11,6 +11,7 @@ from longplay.core.errors import InputError
 from longplay.games.nethack.game import NetHack
 from longplay.games.nethack.glyphs import glyph_table
 from longplay.games.nethack.progression import VALUES
+from tests.games.playing import play_out
 
 VALKYRIE = "val-hum-law-fem"
 LEVEL_TELEPORT, REVEAL_MAP = "\x16", "\x06"
@@ -48,13 +49,6 @@ def debugged(protocol="standard", **options):
 
 def message(observation):
     return observation.text.removeprefix("message:\n").partition("\n\nlanguage observation")[0]
-
-
-def steps_to_end(game, action):
-    count = 1
-    while not (step := game.step(action)).done:
-        count += 1
-    return count, step.ending
 
 
 @pytest.mark.parametrize(("images", "text", "status"), [
@@ -95,7 +89,8 @@ def test_an_invalid_action_plays_esc(action):
 def test_an_idle_player_is_stopped(options, expected):
     with longplay.make("nethack", **options) as game:
         game.reset(1)
-        assert steps_to_end(game, "esc") == (expected, "step_limit")
+        steps = play_out(game, lambda _: "esc")
+        assert (len(steps), steps[-1].ending) == (expected, "step_limit")
         assert game.details()["end_reason"].startswith("ABORTED")
 
 

@@ -1,4 +1,4 @@
-"""Generating a game takes seconds, so only two are used outside the slow tests."""
+"""Generating a game takes seconds, so only two are replayed outside the slow tests."""
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +9,7 @@ import pytest
 import longplay
 from longplay.games.textworld import library
 from longplay.games.textworld.tasks import TASKS
+from tests.games.playing import play_out
 from tests.support.golden import golden_episodes, reference_path
 
 CHEAP_GAMES = {("coin_collector", 1), ("the_cooking_game", 1)}
@@ -59,9 +60,7 @@ def test_every_golden_episode_and_the_expert_in_its_game():
 def check_game(task, index):
     with longplay.make("textworld", task) as game:
         game.reset(index)
-        while not (step := game.step(game.expert_action())).done:
-            pass
-        assert step.ending == "won", (task, index)
+        assert play_out(game)[-1].ending == "won", (task, index)
     facts = library.story(task, index, threading.Event()).facts
     expected = reference_games()[task][index]
     for name in ("uuid", "objective", "max_score", "walkthrough"):

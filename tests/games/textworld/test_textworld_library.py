@@ -13,6 +13,7 @@ import pytest
 
 import longplay
 from longplay.games.textworld import library
+from tests.support.runs import wait_until
 
 TASK = "coin_collector"
 PLAYER = """
@@ -65,13 +66,6 @@ def generators(entry):
     return found
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
 def test_a_cached_game_is_used_as_it_is(entry, caplog):
     caplog.set_level(logging.INFO, "longplay")
     before = sorted(entry.parent.iterdir())
@@ -122,7 +116,7 @@ def test_there_is_one_generator_for_each_core(entry):
         try:
             wait_until(lambda: len(list(entry.parent.glob(f"{TASK}*.lock"))) == 3)
             wait_until(lambda: generators(entry))
-            time.sleep(0.3)
+            time.sleep(0.3)  # for a second one to show itself, if any were let in
             assert len(list(entry.parent.glob("*draft*"))) == 1
         finally:
             parent.kill()

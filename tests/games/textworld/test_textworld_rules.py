@@ -3,6 +3,7 @@ import random
 import pytest
 
 import longplay
+from tests.games.playing import play_out
 
 COINS, COOKING, TREASURE = "coin_collector", "the_cooking_game", "treasure_hunter"
 COIN_GOAL = "pick-up the coin from the floor of the kitchen."
@@ -18,13 +19,6 @@ def started(task, protocol="standard", **options):
 
 def reply(game, command):
     return game.step(command).observation.text
-
-
-def play_expert(game, until=None):
-    while (command := game.expert_action()) != until:
-        if (step := game.step(command)).done:
-            return step
-    return None
 
 
 def test_the_seed_is_the_index_modulo_25():
@@ -62,14 +56,14 @@ def test_any_command_uses_a_step(options, limit):
 
 
 def test_a_win_on_the_last_step_is_a_win():
-    assert play_expert(started(COINS, max_episode_steps=20)).ending == "won"
+    assert play_out(started(COINS, max_episode_steps=20))[-1].ending == "won"
 
 
 @pytest.mark.parametrize("task", TASKS)
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 def test_the_expert_wins(task, protocol):
     game = started(task, protocol)
-    assert play_expert(game).ending == "won"
+    assert play_out(game)[-1].ending == "won"
     assert game.progress == 1
     assert game.state["won"]
 
@@ -82,7 +76,7 @@ def test_the_expert_wins_after_random_moves(task):
             choices = game.legal_actions()
             harmless = [c for c in choices if c.split()[0] in ("go", "open", "close", "drop")]
             game.step(draw.choice([*harmless, game.expert_action()]))
-        assert play_expert(game).ending == "won"
+        assert play_out(game)[-1].ending == "won"
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -101,7 +95,8 @@ def test_the_game_understands_every_legal_action(task):
 
 def test_points_are_kept_after_a_loss():
     game = started(COOKING)
-    play_expert(game, until="cook block of cheese with stove")
+    while (command := game.expert_action()) != "cook block of cheese with stove":
+        game.step(command)
     points = game.state["score"]
     assert game.step("cook block of cheese with oven").ending == "lost"
     assert game.progress == points / 17 > 0

@@ -13,6 +13,8 @@ from longplay.core.errors import InputError
 from tests.models.local.asking import opened, scores
 from tests.support.tiny_llama import write_tiny_llama
 
+pytestmark = pytest.mark.usefixtures("sealed")
+
 COMMIT = "1" * 40
 
 

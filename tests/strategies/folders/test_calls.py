@@ -198,18 +198,3 @@ def test_no_template_can_show_what_is_hidden(tools, tmp_path):
     assert texts[0] == texts[1]
     assert "Face-down card" in texts[0]
     assert "AAAAAAA" not in texts[0]
-
-
-def test_our_own_text_shows_all_that_the_game_s_does():
-    table = Table("default", "standard")
-    for state in (BLIND, HAND, SHOP, PACK):
-        table.play_until(state)
-        seen = table.step.observation
-        strategy, position, _ = table.texts()
-        assert seen.text in position
-        assert seen.status in position
-        assert "Red Deck" in position
-        assert len(strategy) < 7000
-        offered = {t.name: set(t.parameters["properties"]) for t in table.request.tools}
-        own = {t.name: {*t.parameters["properties"], "reasoning"} for t in table.game.tools()}
-        assert offered == own

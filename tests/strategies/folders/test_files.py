@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import sys
 
 import pytest
@@ -12,7 +11,6 @@ from longplay import InputError
 from longplay.core.plugin import description_of
 from longplay.core.registry import STRATEGIES
 from longplay.strategies.folders import isolation
-from longplay.strategies.folders.files import BUILT_IN
 from tests.strategies.folders.making import (
     CURRENT_TOOLS,
     HAND,
@@ -62,7 +60,8 @@ def test_a_manifest_is_optional_and_may_hold_more(tmp_path):
 
 
 def test_an_installed_name_comes_before_a_folder_s(here):
-    folder("default"), folder("mine")
+    folder("default")
+    folder("mine")
     assert STRATEGIES.find("default").source.files is None
     assert STRATEGIES.find("./default").cls.author == STRATEGIES.find("mine").cls.author == "Zoë"
     with pytest.raises(InputError, match="rename a folder"):
@@ -71,12 +70,6 @@ def test_an_installed_name_comes_before_a_folder_s(here):
         STRATEGIES.find("./mime")
     with pytest.raises(InputError, match="is a file"):
         STRATEGIES.find("mine/TOOLS.json")
-
-
-@pytest.mark.parametrize("name", BUILT_IN)
-def test_a_copy_of_ours_asks_the_same(name, tmp_path):
-    shutil.copytree(BUILT_IN[name], tmp_path / "copy")
-    assert Table(tmp_path / "copy").texts() == Table(name).texts()
 
 
 def test_a_name_that_is_worked_out_can_be_included(tmp_path):
@@ -91,12 +84,11 @@ def test_a_name_that_is_worked_out_can_be_included(tmp_path):
 
 def test_templates_may_change_lists_but_nothing_lasts(tmp_path):
     state = (
-        '{% import "lists.jinja" as m %}{% set _ = m.kept.append(G.hand.cards.pop().key) %}'
+        '{% import "lists.jinja" as m %}'
+        "{% set _ = m.kept.append(G.hand.cards.pop().set if G.hand.cards) %}"
         "{{ m.kept }} {{ G.hand.cards | length }} {{ G.items }}"
     )
-    path = folder(
-        tmp_path / "mine", state=state.replace(".pop().key", ".pop().set if G.hand.cards")
-    )
+    path = folder(tmp_path / "mine", state=state)
     (path / "lists.jinja").write_text("{% set kept = [] %}")
     table = Table(path)
     expected = "['DEFAULT'] 7 <built-in method items of dict object>"
@@ -175,8 +167,7 @@ def test_a_template_is_stopped_when_it_runs_too_long(tmp_path, monkeypatch):
     assert Table(folder(tmp_path / "next")).texts()[0] == "Win."
 
 
-if sys.platform == "linux":
-
-    def test_a_template_is_stopped_when_it_takes_too_much_memory(tmp_path):
-        with pytest.raises(InputError, match="too much memory"):
-            checked(folder(tmp_path / "big", strategy="{{ 'a'.ljust(3000000000) | length }}"))
+@pytest.mark.skipif(sys.platform != "linux", reason="memory is limited only on Linux")
+def test_a_template_is_stopped_when_it_takes_too_much_memory(tmp_path):
+    with pytest.raises(InputError, match="too much memory"):
+        checked(folder(tmp_path / "big", strategy="{{ 'a'.ljust(3000000000) | length }}"))

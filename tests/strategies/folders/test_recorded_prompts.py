@@ -6,12 +6,10 @@ import pytest
 
 from longplay import Observation, Step, Turn
 from longplay.core.chat import read_reply
-from longplay.core.registry import STRATEGIES
 from longplay.games.balatro.tools import tools_in
 from longplay.strategies.folders import dialects
 from longplay.strategies.folders.moves import Call
 from longplay.strategies.folders.old_state import old_state
-from tests.strategies.folders import constants
 from tests.strategies.folders.making import Table, checked, decide
 from tests.support.golden import reference_path
 from tests.support.older import unpack
@@ -134,17 +132,3 @@ def test_the_old_state_is_what_the_real_game_wrote(log):
         assert game.step(dialects.OLD.move_of(Call(name, arguments)).action).valid
     assert compared > 3
     assert found <= OTHERWISE
-
-
-def test_the_constants_are_the_engine_s():
-    assert json.loads(constants.FILE.read_text()) == constants.from_the_engine(), constants.__doc__
-
-
-def test_our_own_folders_share_all_but_their_advice():
-    default = dict(STRATEGIES.find("default").cls.files)
-    for name in ("aggressive", "conservative"):
-        files = dict(STRATEGIES.find(name).cls.files)
-        assert {key for key in files if files[key] != default[key]} == {
-            "advice.md",
-            "manifest.json",
-        }

@@ -1,27 +1,21 @@
 """Folders in whole runs."""
 
-import json
 import shutil
 
 import pytest
 
 import longplay
 from longplay import InputError
+from tests.strategies.cases import calling
 from tests.strategies.folders.making import OLD_TOOLS, folder
 from tests.support.runs import actions, folders, only_folder, plugin, read
-from tests.support.server import completion
 
 BALATRO = {"game": "balatro", "task": "RED/WHITE", "episodes": 1, "quiet": True, "workers": 0}
 
 
-def calling(name, arguments):
-    function = {"name": name, "arguments": json.dumps(arguments)}
-    return completion("", tool_calls=[{"id": "1", "type": "function", "function": function}])
-
-
 def test_the_three_kinds_of_call_are_counted(play, server):
-    good = calling("discard", {"cards": [0], "reasoning": "Low."})
-    server.answer_in_turn("Hm.", good, calling("set", {"money": 999}))
+    good = calling(("discard", {"cards": [0], "reasoning": "Low."}))
+    server.answer_in_turn("Hm.", good, calling(("set", {"money": 999})))
     play(**BALATRO, strategy=str(folder("mine")), protocol="classic", images=1)
     run = only_folder()
     stats, about = read(run, "stats.json"), read(run, "strategy.json")

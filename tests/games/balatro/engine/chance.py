@@ -1,4 +1,4 @@
-"""Random play, for the property tests of the engine and the expert."""
+"""Random moves and runs to play them in, and ways to compare runs, for the property tests."""
 
 import dataclasses
 from dataclasses import replace

@@ -11,14 +11,10 @@ from longplay.games.balatro.engine.joker import Joker
 from tests.support.golden import reference_path
 
 
-def golden(name):
+def records(name, every=1):
     path = reference_path(f"balatro/golden/{name}.jsonl.gz")
     with gzip.open(path, "rt", encoding="utf-8") as file:
-        return file.readlines()
-
-
-def records(name, every=1):
-    return map(json.loads, golden(name)[::every])
+        return map(json.loads, file.readlines()[::every])
 
 
 def written(run, thing, *, marks=False, owned=False, offered=False):

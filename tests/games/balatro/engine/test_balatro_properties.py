@@ -58,13 +58,11 @@ def check_play(seed, deck, stake, tries):
     return len(played)
 
 
-@pytest.mark.parametrize(
-    ("rounds", "tries"), [(1, 40), pytest.param(1, 250, marks=pytest.mark.slow)]
-)
-def test_random_play(rounds, tries):
+@pytest.mark.parametrize("tries", [40, pytest.param(250, marks=pytest.mark.slow)])
+def test_random_play(tries):
     played = sum(
         check_play(f"{tries}X{number}", deck, stake, tries)
-        for number, (deck, stake) in enumerate(EVERY_DECK_AND_STAKE * rounds)
+        for number, (deck, stake) in enumerate(EVERY_DECK_AND_STAKE)
     )
     assert played > 12 * len(EVERY_DECK_AND_STAKE)
 
