@@ -1,10 +1,12 @@
-"""Distances to a win in game 1 of each task."""
+"""Distances to a win, against what the interpreter really does."""
 
 import math
+import random
 
 import pytest
 
 import longplay
+from tests.games.playing import bounds, play_out
 
 TO_THE_KITCHEN = [
     *("open sliding door", "go south", "go east", "open front door"),
@@ -12,17 +14,10 @@ TO_THE_KITCHEN = [
 ]
 
 
-def started(task, **options):
+def started(task, seed=1, **options):
     game = longplay.make("textworld", task, **options)
-    game.reset(1)
+    game.reset(seed)
     return game
-
-
-def bounds(game, *commands):
-    for command in commands:
-        assert not game.step(command).done
-    distance = game.distance_to_win()
-    return distance.at_least, distance.at_most
 
 
 def test_a_step_back_wastes_two_moves_and_nonsense_one():
@@ -79,3 +74,37 @@ def test_no_command_does_the_work_of_two(command):
     for first in ("look", "open sliding door"):
         steps, _ = bounds(game, first)
         assert bounds(game, command)[0] >= steps - 1
+
+
+def assert_the_best_actions_win_as_promised(game, *commands):
+    at_least, at_most = bounds(game, *commands)
+    steps = play_out(game, lambda game: game.distance_to_win().best_action)
+    assert steps[-1].ending == "won"
+    assert at_least <= len(steps) <= at_most
+
+
+@pytest.mark.slow
+def test_a_key_is_taken_from_beside_one_whose_name_holds_its_own():
+    key, box = "TextWorld style latchkey", "TextWorld style box"
+    fetching = ["go north", f"take {key}", "go south"]
+    # The plain latchkey is in the box.
+    leaving = [f"unlock {box} with {key}", f"open {box}", f"insert {key} into {box}"]
+    assert_the_best_actions_win_as_promised(started("treasure_hunter", 10), *fetching, *leaving)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("task", ["the_cooking_game", "treasure_hunter"])
+def test_the_position_before_a_losing_move_could_have_been_won(task):
+    losses = 0
+    for seed in range(1, 5):
+        game, chance, moves = started(task, seed, max_episode_steps=200), random.Random(seed), []
+        for _ in range(100):
+            is_random = chance.random() < 0.7
+            moves.append(chance.choice(game.legal_actions()) if is_random else game.expert_action())
+            if (step := game.step(moves[-1])).done:
+                break
+        if step.ending == "lost":
+            losses += 1
+            game.reset(seed)
+            assert_the_best_actions_win_as_promised(game, *moves[:-1])
+    assert losses

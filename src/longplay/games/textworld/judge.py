@@ -20,7 +20,6 @@ from longplay.games.textworld.choices import (
     cooking,
     cutting,
     opening,
-    taking,
 )
 from longplay.games.textworld.facts import Facts
 from longplay.games.textworld.interpreter import Item, Position
@@ -92,10 +91,9 @@ class _Errands(Search[_State]):
         }
         in_sight = [name for name, place in here.items() if lids.get(place, "open") == "open"]
         for names in self._handfuls(in_sight):
-            command = _take(names) if len(names) > 1 else taking(names[0], facts, position)
             taken = {name: items[name]._replace(place=None) for name in names}
             after = state._replace(items=tuple({**items, **taken}.items()))
-            yield command, 1, None if facts.target in names else after
+            yield _take(names), 1, None if facts.target in names else after
         for place in dict.fromkeys(here.values()):
             if first := opening(place, facts, position):
                 yield first[0], len(first), _opened(state, place)
@@ -155,6 +153,7 @@ class _Errands(Search[_State]):
 
 
 def _take(names: Sequence[str]) -> str:
+    """Never "take key from old box": an "old key" in that box makes the parser ask which."""
     return f"take {' and '.join(names)}"
 
 
