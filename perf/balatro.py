@@ -4,7 +4,7 @@
 
 The expert plays RED/WHITE on the seeds 1, 2, 3... The first of those runs are then replayed to
 time the engine alone. Times are this process's CPU time, the best of several passes. Judging is
-timed in one pass.
+timed in one pass. Each pass starts without the engine's memory of the hands that it has met.
 """
 
 import argparse
@@ -14,6 +14,7 @@ import time
 from collections.abc import Callable
 
 from longplay.games.balatro import engine, expert
+from longplay.games.balatro.engine import hands
 from longplay.games.balatro.judge import judge
 from longplay.games.balatro.moves import Move
 
@@ -62,10 +63,17 @@ def judge_all(plays: list[tuple[engine.Run, list[int]]]) -> list[float]:
     return seconds
 
 
+def forget_hands() -> None:
+    """A pass plays the same hands as the one before, and would only look each of them up."""
+    hands._by_ranks.cache_clear()
+    hands._flush_places.cache_clear()
+
+
 def best_seconds(work: Callable, batches: list, repeats: int) -> float:
     """The sum over the batches of each one's fastest pass."""
     best = [float("inf")] * len(batches)
     for _ in range(repeats):
+        forget_hands()
         for index, batch in enumerate(batches):
             start = time.process_time()
             work(batch)
@@ -104,6 +112,7 @@ def main() -> int:
         print(f"{name:<44}{value:>10,.1f}   target {target:>6,}   {verdict}")
     wins = sum(run.won for run, _ in played)
     print(f"The expert won {wins} of {len(played)} runs, at {move_ms:.1f} ms a move.")
+    forget_hands()
     by_run = [judge_all(each) for each in plays]
     by_play = [1000 * seconds for each in by_run for seconds in each]
     print(

@@ -1,6 +1,5 @@
 """Runs a command and measures it, with all the processes that it starts."""
 
-import contextlib
 import math
 import os
 import subprocess
@@ -29,16 +28,17 @@ class Measured:
 
 def measure(*command: object, stop_after_s: float = math.inf) -> Measured:
     with tempfile.TemporaryFile() as errors:
-        started, memory, next_sample = time.time(), [], 0.0
+        started, memory, next_search = time.time(), [], 0.0
         process = subprocess.Popen(list(map(str, command)), stdout=errors, stderr=errors)
         is_interrupted = False
         while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
-            if time.time() >= next_sample:
-                memory.append((time.time(), _megabytes(process.pid)))
-                next_sample = time.time() + 0.5
-                if not is_interrupted and time.time() > started + stop_after_s:
-                    is_interrupted = True
-                    process.terminate()
+            # Looking for new children is slow. Asking the known ones for their size is not.
+            if time.time() >= next_search:
+                family, next_search = _family(process.pid), time.time() + 0.5
+            memory.append((time.time(), sum(map(_megabytes, family))))
+            if not is_interrupted and time.time() > started + stop_after_s:
+                is_interrupted = True
+                process.terminate()
             time.sleep(0.01)
         process.returncode = os.waitstatus_to_exitcode(ended[1])
         if process.returncode and not is_interrupted:
@@ -47,12 +47,18 @@ def measure(*command: object, stop_after_s: float = math.inf) -> Measured:
     return Measured(started, time.time() - started, ended[2].ru_utime + ended[2].ru_stime, memory)
 
 
-def _megabytes(pid: int) -> float:
-    total = 0
-    with contextlib.suppress(psutil.Error):
-        for process in (parent := psutil.Process(pid), *parent.children(recursive=True)):
-            total += process.memory_info().rss
-    return total / 1e6
+def _family(pid: int) -> list[psutil.Process]:
+    try:
+        return [parent := psutil.Process(pid), *parent.children(recursive=True)]
+    except psutil.Error:
+        return []
+
+
+def _megabytes(process: psutil.Process) -> float:
+    try:
+        return process.memory_info().rss / 1e6
+    except psutil.Error:
+        return 0
 
 
 def show(what: str, figure: str, target: str = "") -> None:

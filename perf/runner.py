@@ -90,8 +90,8 @@ class Bench:
         for at_once, target in ((256, "90%"), (1000, "70%")):
             flags = f"--concurrency={at_once}", "--episodes=100"
             run, arrivals = self._run("babaisai", *flags, delay_s=0.5, stop_after_s=32)
-            # The first 25 s, with the starting of all those episodes.
-            rate = bisect.bisect(arrivals, arrivals[0] + 25) / 25
+            # The requests answered in the first 25 s, with the starting of all those episodes.
+            rate = bisect.bisect(arrivals, arrivals[0] + 25 - 0.5) / 25
             what = f"Steps a second, {at_once:,} in flight, replies taking 0.5 s"
             show(what, f"{rate:,.0f}: {rate / (2 * at_once):.0%} of ideal", target)
         show("Memory of all processes, 1,000 in flight", f"{run.peak_mb:.0f} MB", "1,000 MB")

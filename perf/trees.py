@@ -72,9 +72,7 @@ def main(count: int) -> None:
 
         def best(what: str, tries: list, target: str = ""):
             least = min(tries, key=lambda each: each.cpu_s)
-            # Memory is sampled twice a second.
-            memory = f", {least.peak_mb:.0f} MB" if least.wall_s > 2 else ""
-            show(what, f"{least.cpu_s:.2f} s{memory}", target)
+            show(what, f"{least.cpu_s:.2f} s, {least.peak_mb:.0f} MB", target)
             return least
 
         def add_one(number: int, out: str):
