@@ -52,16 +52,16 @@ def test_workers_and_nodes_are_killed_and_it_ends_as_if_undisturbed(cluster, ser
 
     process = start(*flags, "--ray", cluster.address)
     for kill in range(kills):
-        with witness.pause_after(chance.randint(1, 14)):
-            Path("mine.py").unlink(missing_ok=True)
-            assert psutil.Process(process.pid).children() == []
-            if kill % 10 == 5:
-                print(file=cluster.stdin)
-                cluster.stdout.readline()
-            else:
-                processes = psutil.Process(cluster.pid).children(recursive=True)
-                worker = chance.choice([each for each in processes if is_worker(each)])
-                chance.choice([worker, worker, worker.parent()]).kill()
+        witness.pause_after(chance.randint(1, 14))
+        Path("mine.py").unlink(missing_ok=True)
+        assert psutil.Process(process.pid).children() == []
+        if kill % 10 == 5:
+            print(file=cluster.stdin)
+            cluster.stdout.readline()
+        else:
+            processes = psutil.Process(cluster.pid).children(recursive=True)
+            worker = chance.choice([each for each in processes if is_worker(each)])
+            chance.choice([worker, worker, worker.parent()]).kill()
     witness.end()
     _, errors = process.communicate()
     assert process.returncode == 0, errors

@@ -158,6 +158,13 @@ def test_a_killed_coordinator_leaves_no_process_or_folder(
     assert_nothing_is_left(temporary)
 
 
+def test_the_witness_of_kills_notices_a_reply_that_is_asked_for_again(play, server):
+    witness = Witness(server)
+    play(max_steps=2)
+    play(max_steps=2, runs="again")
+    assert witness.asked_though_recorded == [("near", "1", "0"), ("near", "1", "1")]
+
+
 @pytest.mark.parametrize("kills", [4, pytest.param(36, marks=pytest.mark.slow)])
 def test_killed_at_random_points_it_ends_as_if_undisturbed(kills, server):
     witness, chance = Witness(server), random.Random(kills)
@@ -170,16 +177,16 @@ def test_killed_at_random_points_it_ends_as_if_undisturbed(kills, server):
 
     process = start(*flags, "plan.yaml")
     for _ in range(kills):
-        with witness.pause_after(chance.randint(1, 14)):
-            workers = psutil.Process(process.pid).children()
-            victim = chance.choice(["coordinator", "worker", "worker", "all", "interrupt"])
-            for worker in {"worker": chance.sample(workers, 1), "all": workers}.get(victim, ()):
-                with contextlib.suppress(psutil.NoSuchProcess):
-                    worker.kill()
-            if victim != "worker":
-                process.send_signal(signal.SIGINT if victim == "interrupt" else signal.SIGKILL)
-                process.communicate()
-                process = start(*flags, "plan.yaml")
+        witness.pause_after(chance.randint(1, 14))
+        workers = psutil.Process(process.pid).children()
+        victim = chance.choice(["coordinator", "worker", "worker", "all", "interrupt"])
+        for worker in {"worker": chance.sample(workers, 1), "all": workers}.get(victim, ()):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                worker.kill()
+        if victim != "worker":
+            process.send_signal(signal.SIGINT if victim == "interrupt" else signal.SIGKILL)
+            process.communicate()
+            process = start(*flags, "plan.yaml")
     witness.end()
     process.communicate()
     assert process.returncode == 0

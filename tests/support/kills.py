@@ -7,6 +7,8 @@ from pathlib import Path
 
 from tests.support.runs import by_prompt, wait_until
 
+_POSITION = re.compile(r"(\w+) (\d+): square \d+ at time (\d+)")
+
 
 class Witness:
     """Answers the game Walk by its prompts, and notices a request whose reply is on record."""
@@ -23,20 +25,16 @@ class Witness:
         self._server.requests.clear()
         return count
 
-    @contextlib.contextmanager
     def pause_after(self, requests):
         """Lets some more requests through, so that the run cannot end before the next kill."""
         self._limit = len(self._server.requests) + requests
         wait_until(lambda: len(self._server.requests) >= self._limit)
-        yield
 
     def end(self):
         self._limit = math.inf
 
     def _answer(self, request):
-        task, seed, time = re.findall(r"(\w+) (\d+): square \d+ at time (\d+)", str(request.body))[
-            -1
-        ]
+        task, seed, time = _POSITION.findall(request.last_text)[-1]
         for file in Path("runs").glob(f"v*/*/*/*/*_{task}__{seed}/responses.jsonl"):
             with contextlib.suppress(OSError):
                 if file.read_bytes().count(b"\n") > int(time):
