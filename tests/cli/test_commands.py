@@ -3,9 +3,11 @@ import os
 import re
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
+from pexpect.fdpexpect import fdspawn
 
 from tests.support.runs import COMMAND, PLUGINS, plugin, start
 
@@ -81,20 +83,21 @@ def test_results_go_to_standard_output_and_plain_progress_to_standard_error(here
 
 def test_a_terminal_gets_a_live_display(here, server):
     pty = pytest.importorskip("pty")
-    server.answer = lambda request: server.closing.wait(0.1) or "idle"
+    # No episode ends until the display has been seen with all three in play.
+    seen = threading.Event()
+    server.answer = lambda request: (request.number < 10 or seen.wait(120)) and "idle"
     ours, theirs = pty.openpty()
     model = ["--model=vllm/m", "--base-url", server.url, "--max-steps=10"]
     process = start(
         "run", *model, "--task=goto_win", stderr=theirs, env=os.environ | {"TERM": "xterm"}
     )
-    shown = b""
-    while b"3/3 episodes" not in shown:
-        shown += os.read(ours, 65536)
-    assert process.wait() == 0
-    os.close(ours)
     os.close(theirs)
-    assert b"\x1b[2K" in shown
-    assert re.search(rb"0/3 episodes, 3 in play, [\d.]+ steps/s, [\d.k]+ tokens, \d+s left", shown)
+    with fdspawn(ours, timeout=120) as terminal:
+        terminal.expect(r"0/3 episodes, 3 in play, [\d.]+ steps/s, [\d.k]+ tokens, \d+s left")
+        seen.set()
+        terminal.expect_exact("\x1b[2K")
+        terminal.expect_exact("3/3 episodes")
+        assert process.wait() == 0
 
 
 def test_report_prints_the_promised_json(command):

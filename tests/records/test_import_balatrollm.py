@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -155,10 +156,10 @@ def test_a_record_cannot_point_at_another_file(here):
     Path("secret.png").write_text("x")
     (folder / "screenshots").mkdir()
     (folder / "screenshots/request-00001.png").symlink_to(here / "secret.png")
-    ids = ["request-00001", str(here / "secret")]
+    ids = ["request-00001", str(here / "secret"), os.path.relpath("secret", folder / "screenshots")]
     write(folder / "requests.jsonl", [{"custom_id": each, "body": {}} for each in ids])
     (run,) = read_results([folder]).runs
-    assert [each.screenshot for each in exchanges_of(run)] == [None, None]
+    assert [each.screenshot for each in exchanges_of(run)] == [None] * 3
 
 
 def test_a_resumed_plan_ignores_imported_runs_among_its_own(play, server, caplog):

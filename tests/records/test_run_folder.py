@@ -4,7 +4,7 @@ import re
 from pathlib import Path, PureWindowsPath
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from PIL import Image
 
@@ -178,6 +178,8 @@ def test_models_whose_names_differ_only_in_odd_characters_get_their_own_folders(
 
 
 @given(st.text(), st.text())
+@example("CON", "con")
+@example("nul.txt", "nul-txt")
 def test_safe_names_are_legal_on_windows_and_distinct(one, other):
     name = safe_name(one)
     assert re.fullmatch(r"[\w+~-]([\w.+~-]{0,80}[\w+~-])?", name, re.ASCII)

@@ -32,7 +32,9 @@ def test_concurrency_shrinks_to_a_rate_limit_and_grows_again(play, server):
     assert busiest_later[0] > 12
 
 
-def spans(play, server, **settings):
+def seconds_for_12_requests(play, server, **settings):
+    # A first run imports much, which alone could take longer than the cap asks.
+    play(runs="first")
     times = []
     server.answer = lambda request: times.append(time.monotonic()) or "right"
     started = time.monotonic()
@@ -42,11 +44,11 @@ def spans(play, server, **settings):
 
 
 def test_a_cap_on_requests_a_minute(play, server):
-    assert spans(play, server, requests_per_minute=1200) >= 11 * 0.05
+    assert seconds_for_12_requests(play, server, requests_per_minute=1200) >= 11 * 0.05
 
 
 def test_a_cap_on_tokens_a_minute(play, server):
-    assert spans(play, server, tokens_per_minute=102 * 1200) >= 9 * 0.05
+    assert seconds_for_12_requests(play, server, tokens_per_minute=102 * 1200) >= 9 * 0.05
 
 
 @given(st.integers(1, 64), st.lists(st.sampled_from(["start", "answer", "limit", "fail"])))

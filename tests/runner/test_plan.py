@@ -60,11 +60,14 @@ def test_flags_replace_the_files_values(command):
     ],
     ids=range(10),
 )
-def test_a_plan_means_the_same_however_it_is_saved(saved, here):
+def test_a_plan_means_the_same_however_it_is_saved(saved, here, server):
     Path("clean.yaml").write_text(PLAN)
     Path("saved.yaml").write_bytes(saved)
     clean = longplay.run("clean.yaml", dry_run=True).rows
     assert longplay.run("saved.yaml", dry_run=True).rows == clean
+    # A row does not tell its seeds, so the clean plan must find its episodes played.
+    longplay.run("saved.yaml", base_url=server.url, workers=0, quiet=True)
+    assert longplay.run("clean.yaml", dry_run=True).unfinished == 0
 
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(25))
