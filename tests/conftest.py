@@ -1,3 +1,4 @@
+import functools
 import os
 import sys
 from typing import NamedTuple
@@ -6,7 +7,7 @@ import hypothesis
 import pytest
 
 import longplay
-from longplay.cli.main import main
+from longplay.cli import balatrobench, balatrollm, main
 from longplay.runner.coordinator import line
 from tests.support.golden import reference_path
 from tests.support.runs import plugin
@@ -65,17 +66,24 @@ class Ended(NamedTuple):
 
 
 @pytest.fixture
-def command(here, monkeypatch, capsys):
-    """The `longplay` command, in this process."""
+def in_process(here, monkeypatch, capsys):
+    """One of the installed programs, by its name, in this process."""
+    programs = {"longplay": main, "balatrollm": balatrollm, "balatrobench": balatrobench}
 
-    def command(*arguments):
-        monkeypatch.setattr(sys, "argv", ["longplay", *map(str, arguments)])
+    def in_process(name, *arguments):
+        monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
         capsys.readouterr()
         with pytest.raises(SystemExit) as ended:
-            main()
+            programs[name].main()
         return Ended(ended.value.code, *capsys.readouterr())
 
-    return command
+    return in_process
+
+
+@pytest.fixture
+def command(in_process):
+    """The `longplay` command."""
+    return functools.partial(in_process, "longplay")
 
 
 def pytest_collection_modifyitems(config, items):

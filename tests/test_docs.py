@@ -12,10 +12,10 @@ import pytest
 from longplay.cli.main import app
 from longplay.runner.planning.plan import read_plan
 from longplay.runner.planning.pricing import price_list
+from tests.support.golden import REPOSITORY
 from tests.support.reference import reference
 
-ROOT = Path(__file__).parents[1]
-PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [*sorted(REPOSITORY.glob("*.md")), *sorted(REPOSITORY.glob("docs/**/*.md"))]
 
 
 def blocks(language):
@@ -56,7 +56,7 @@ def test_a_yaml_example_is_read(text, here):
 
 
 def test_the_command_reference_is_up_to_date():
-    assert (ROOT / "docs/commands.md").read_text() == reference(), "run: make docs"
+    assert (REPOSITORY / "docs/commands.md").read_text() == reference(), "run: make docs"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

@@ -5,13 +5,12 @@ from pathlib import Path
 import pytest
 
 import longplay
+from tests.support.golden import REPOSITORY
 from tests.support.runs import actions, only_folder, read
-
-ROOT = Path(__file__).parents[1]
 
 
 def example(name):
-    return f"{ROOT}/examples/{name.lower()}/{name.lower()}.py:{name}"
+    return f"{REPOSITORY}/examples/{name.lower()}/{name.lower()}.py:{name}"
 
 
 def test_the_sync_strategy_passes_its_note_on(play, server):
@@ -60,7 +59,7 @@ def test_a_failing_program_leaves_the_episode_unfinished(play):
 
 
 def test_the_tutorial_shows_the_examples_as_they_are():
-    page = (ROOT / "docs/extending.md").read_text()
+    page = (REPOSITORY / "docs/extending.md").read_text()
     shown = dict(re.findall(r"\(\.\./(examples/\S+\.py)\).*?\n\n```python\n(.*?)```", page, re.S))
-    files = ROOT.glob("examples/*/*.py")
-    assert shown == {path.relative_to(ROOT).as_posix(): path.read_text() for path in files}
+    files = REPOSITORY.glob("examples/*/*.py")
+    assert shown == {path.relative_to(REPOSITORY).as_posix(): path.read_text() for path in files}

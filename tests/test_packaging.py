@@ -12,10 +12,10 @@ import pytest
 import yaml
 
 from longplay.cli.main import app
+from tests.support.golden import REPOSITORY
 from tests.support.runs import folders, read
 
-ROOT = Path(__file__).parents[1]
-NEWEST_PYTHON = Path(os.environ.get("NEWEST_PYTHON", ROOT / ".tools/python/bin/python"))
+NEWEST_PYTHON = Path(os.environ.get("NEWEST_PYTHON", REPOSITORY / ".tools/python/bin/python"))
 UV = [sys.executable, "-m", "uv", "--quiet"]
 
 
@@ -28,9 +28,9 @@ def run(*command, **options):
 @pytest.fixture
 def source(here):
     """A git repository of what a build needs."""
-    shutil.copytree(ROOT / "src", here / "source/src", ignore=shutil.ignore_patterns("*.pyc"))
+    shutil.copytree(REPOSITORY / "src", here / "source/src", ignore=shutil.ignore_patterns("*.pyc"))
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
-        shutil.copy(ROOT / name, here / "source")
+        shutil.copy(REPOSITORY / name, here / "source")
     git = ["git", "-C", "source", "-c", "user.name=test", "-c", "user.email=test@localhost"]
     for command in ("init", "add --all", "commit --no-gpg-sign --message test"):
         run(*git, *command.split())
@@ -43,7 +43,7 @@ def install_and_run_the_demo(python, package):
     options = ["--python=env", "--only-binary=:all:", "--no-binary=longplay", "--compile-bytecode"]
     if str(package).endswith(".whl"):
         options.remove("--no-binary=longplay")
-    run(*UV, "pip", "install", *options, "--constraints", ROOT / "constraints.txt", package)
+    run(*UV, "pip", "install", *options, "--constraints", REPOSITORY / "constraints.txt", package)
     shutil.rmtree("source")
 
     leaderboard = run("env/bin/longplay", "demo")
@@ -70,10 +70,9 @@ def test_the_wheel_on_the_newest_python(source):
     install_and_run_the_demo(NEWEST_PYTHON, *Path("dist").glob("*.whl"))
 
     (installed,) = Path("env").glob("lib/*/site-packages/longplay")
-    files = [path for path in (ROOT / "src/longplay").rglob("*.*") if path.suffix != ".pyc"]
-    assert [
-        f for f in files if not (installed / f.relative_to(ROOT / "src/longplay")).exists()
-    ] == []
+    package = REPOSITORY / "src/longplay"
+    files = [path.relative_to(package) for path in package.rglob("*.*") if path.suffix != ".pyc"]
+    assert [file for file in files if not (installed / file).exists()] == []
     suite = ["env/bin/longplay", "run", "--suite=balrog"]
     ended = subprocess.run(suite, capture_output=True, text=True)
     assert ended.returncode == 2
@@ -86,15 +85,15 @@ def test_a_git_url(source):
 
 
 def test_the_container_files_name_what_exists():
-    dockerfile = (ROOT / "Dockerfile").read_text()
+    dockerfile = (REPOSITORY / "Dockerfile").read_text()
     copied = [
         name
         for line in re.findall(r"^COPY (?!--)(.*) \S+$", dockerfile, re.M)
         for name in line.split()
     ]
     assert "src" in copied
-    assert [name for name in copied if not (ROOT / name).exists()] == []
-    services = yaml.safe_load((ROOT / "compose.yaml").read_text())["services"]
+    assert [name for name in copied if not (REPOSITORY / name).exists()] == []
+    services = yaml.safe_load((REPOSITORY / "compose.yaml").read_text())["services"]
     _, flags, _ = app.parse_args(services["longplay"]["command"], exit_on_error=False)
     assert flags.arguments["settings"].base_url == "http://vllm:8000/v1"
     assert flags.arguments["model"] == [f"vllm/{services['vllm']['command'][0]}"]

@@ -286,7 +286,7 @@ def test_no_name_in_a_record_leaves_the_output_folder(play, command, here, name)
     out = here / "a/b/c/d/e/f/out"
     assert command("bench", "--out", out).status == 0
     assert {p.name for p in here.iterdir()} == {"a", "runs"}
-    assert all(out in path.parents for path in files("a").values() for path in [path.resolve()])
+    assert all(out in path.resolve().parents for path in files("a").values())
     assert len(list(out.rglob("request.md"))) == 8
 
 

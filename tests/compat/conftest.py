@@ -1,28 +1,34 @@
 import os
+import socket
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from longplay.cli import balatrobench, balatrollm
 from tests.conftest import Ended
-
-ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture(autouse=True)
 def own_environment(monkeypatch):
-    """No key or address of the machine's gets in, and none from a SECRETS file gets out."""
+    """No key or address of the machine's gets in, and none from a SECRETS file gets out.
+
+    These commands default to hosted APIs. If one ever ignores its test's server, it meets a proxy
+    on loopback that refuses it.
+    """
     kept = {
         name: value
         for name, value in os.environ.items()
-        if not name.endswith(("_API_KEY", "_BASE_URL")) and not name.startswith(("AWS_", "BALATRO"))
+        if not name.upper().endswith(("_API_KEY", "_BASE_URL", "_PROXY"))
+        and not name.startswith(("AWS_", "BALATRO"))
     }
     before = dict(os.environ)
     os.environ.clear()
-    os.environ.update(kept, AWS_EC2_METADATA_DISABLED="true")
-    yield
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        proxy = f"http://127.0.0.1:{unused.getsockname()[1]}"
+        os.environ.update(kept, AWS_EC2_METADATA_DISABLED="true", https_proxy=proxy)
+        yield
     os.environ.clear()
     os.environ.update(before)
 
@@ -49,15 +55,3 @@ def evaluate(command, server):
     )
     server.answer = lambda request: "idle"
     return lambda *overrides: command("eval", *usual.split(), *overrides)
-
-
-@pytest.fixture
-def in_process(here, monkeypatch, capsys):
-    def run(name, *arguments):
-        monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
-        capsys.readouterr()
-        with pytest.raises(SystemExit) as ended:
-            {"balatrollm": balatrollm, "balatrobench": balatrobench}[name].main()
-        return Ended(ended.value.code, *capsys.readouterr())
-
-    return run

@@ -83,8 +83,7 @@ def agents(here):
 def test_the_prompt_builder_lays_out_what_our_strategies_do(play, server, options):
     Path("prompts/cot").mkdir(parents=True)
     Path("prompts/cot/request.jinja").write_text("Your move?")
-    replies = ["Hm. ACTION: idle", "So ACTION: jump", "Well ACTION:", "ACTION: idle"]
-    replies = [reply.replace(".", "") for reply in replies] * 5
+    replies = ["Hm ACTION: idle", "So ACTION: jump", "Well ACTION:", "ACTION: idle"] * 5
     sent = []
     for strategy, name, more in (
         ("cot", "cot", {"prompts": "prompts"}),

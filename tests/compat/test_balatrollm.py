@@ -143,7 +143,7 @@ def test_flags_beat_the_file_which_beats_the_variables(balatrollm):
 def test_a_host_or_a_port_means_live_games(balatrollm):
     words = "-m", "m", "--dry-run", "--parallel", 2
     assert "at 127.0.0.1:20000, 127.0.0.1:20001." in balatrollm(*words, "--port", 20000).err
-    assert "at box:12346, box:12347." in balatrollm(*words, "--host", "box").err
+    assert "at localhost:12346, localhost:12347." in balatrollm(*words, "--host", "localhost").err
 
 
 def test_model_config_reaches_the_server(balatrollm, server):
@@ -211,7 +211,9 @@ def test_list_models(balatrollm, server, monkeypatch):
 def test_a_faulty_file_is_named(balatrollm, server, file, text, message):
     Path("config").mkdir()
     Path(file).write_text(text)
-    ended = balatrollm(*[file][: file == "mine.yaml"], "-m", "m")
+    # config/models.yaml is read without being named.
+    named = [file] if file == "mine.yaml" else []
+    ended = balatrollm(*named, "-m", "m")
     assert (ended.status, message in ended.err, server.requests) == (2, True, []), ended.err
 
 

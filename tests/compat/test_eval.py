@@ -11,10 +11,10 @@ import pytest
 import longplay
 from longplay.core import plugin
 from tests.support import runs
+from tests.support.golden import REPOSITORY
 from tests.support.server import Raw, error
 
-ROOT = Path(__file__).parents[2]
-EVAL = ROOT / "eval.py"
+EVAL = REPOSITORY / "eval.py"
 VLLM = (
     "agent.type=naive agent.max_image_history=0 agent.max_history=16 eval.num_workers=32 "
     "client.client_name=vllm client.model_id=meta-llama/Llama-3.2-1B-Instruct "
@@ -96,7 +96,7 @@ def test_the_published_openai_command(program, server):
     variables = {
         "OPENAI_BASE_URL": server.url,
         "OPENAI_API_KEY": "sk-other",
-        "PYTHONPATH": str(ROOT),
+        "PYTHONPATH": str(REPOSITORY),
     }
     ended = program("python", "-m", "eval", *OPENAI.split(), *shorter.split(), **variables)
     assert ended.status == 0, ended.err

@@ -23,7 +23,6 @@ DOWN = error(500, "down")
 def half_played(play, server, **settings):
     server.answer_in_turn("right", "wait", "right", DOWN)
     assert play(retries=0, **settings).unfinished == 1
-    server.answer_in_turn("right")
     server.requests.clear()
     server.answer = lambda request: "right"
     return only_folder()
@@ -93,7 +92,7 @@ def test_a_setting_that_can_affect_a_score_is_new_work_and_a_new_row(change, pla
     ],
     ids=str,
 )
-def test_any_other_setting_is_not(change, play, server):
+def test_any_other_setting_is_the_same_work(change, play, server):
     play()
     assert play(**change).unfinished == 0
     assert (len(folders()), len(server.requests)) == (1, 4)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from longplay.analysis.processes import Orders
 from longplay.dashboard.server import Dashboard
+from tests.support.runs import wait_until
 
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
 _FLAGS = (
@@ -73,9 +74,8 @@ def fetch(url, path):
 
 
 def when_judged(url, path):
-    while isinstance(content := fetch(url, path), dict) and "pending" in content:
-        pass
-    return content
+    wait_until(lambda: not path.endswith(".json") or "pending" not in fetch(url, path))
+    return fetch(url, path)
 
 
 def row_key(url, name):

@@ -2,7 +2,6 @@
 
 import json
 import re
-from pathlib import Path
 
 import longplay
 from tests.support import runs
@@ -10,7 +9,7 @@ from tests.support.server import completion, serving
 
 MARKUP = '<img src=x onerror="window.hacked=1"><a href="//127.0.0.1:1/">click</a>'
 HOSTILE = f"vllm/{MARKUP}"
-WALK = f"{Path(__file__).with_name('plugins') / 'long_walk.py'}:LongWalk"
+WALK = runs.plugin("LongWalk")
 # Both start alike. The second then talks nonsense twice, and gives up in its second chunk of steps.
 MOVES = {
     "vllm/maker/good": ["right"] * 4,
