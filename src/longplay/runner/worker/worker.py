@@ -26,6 +26,7 @@ from longplay.runner import messages
 from longplay.runner.messages import BAD_INPUT, BUG, Learn, Open, Outbox, Play
 from longplay.runner.worker.busy import Marks
 from longplay.runner.worker.episode import Episode
+from longplay.runner.worker.firsts import Firsts
 from longplay.runner.worker.link import Link
 from longplay.runner.worker.recorder import Recorder
 
@@ -41,6 +42,7 @@ class Worker:
         self.outbox = Outbox(send)
         self._scratch, self._hang_s = scratch, hang_s
         self._marks = Marks(scratch)
+        self._firsts = Firsts()
         self._quit = asyncio.Event()
         self._models: dict[int, tuple[Open, asyncio.Task[Model | Unfinished]]] = {}
         self._recipes: dict[int, Learn] = {}
@@ -85,8 +87,9 @@ class Worker:
 
     async def _open(self, order: Open) -> Model | Unfinished:
         try:
-            model = PROVIDERS.load(order.provider)(order.model_name, order.connection)
-            await model.open()
+            async with self._firsts.in_turn(order.player):
+                model = PROVIDERS.load(order.provider)(order.model_name, order.connection)
+                await model.open()
         except Exception as error:
             self.outbox.put(messages.Opened(order.player, _why(error)))
             return _why(error)
@@ -122,9 +125,9 @@ class Worker:
                 with self._marks.in_thread(attempt):
                     return work()
 
-            is_gated = not game.waits
-            limit_s = self._hang_s * PATIENCE_WITH_THREADS
-            async with self._gates[config.game, purpose] if is_gated else contextlib.nullcontext():
+            kind, limit_s = (config.game, purpose), self._hang_s * PATIENCE_WITH_THREADS
+            gate = contextlib.nullcontext() if game.waits else self._gates[kind]
+            async with gate, self._firsts.in_turn(kind):
                 try:
                     async with asyncio.timeout(limit_s) as limit:
                         return await in_thread(marked_work)
