@@ -11,7 +11,7 @@ import pytest
 
 import longplay
 from tests.strategies.folders.making import HAND, folder, tool
-from tests.support.runs import COMMAND, actions, folders, only_folder, plugin, read, start
+from tests.support.runs import COMMAND, actions, all_text, folders, only_folder, plugin, read, start
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
 
@@ -110,6 +110,17 @@ def test_leaving_scores_nothing_and_the_same_command_goes_on(terminal, key, stat
     assert actions(only_folder()) == ["right", "jump off"]
 
 
+@pytest.mark.parametrize("key", ["\x04", "\x03"], ids=["ctrl-d", "ctrl-c"])
+def test_leaving_before_any_move_changes_nothing(terminal, key):
+    piped("right\n" * 4, *WALK)
+    before, (row,) = all_text("runs"), longplay.report().rows
+    child = terminal(*WALK)
+    prompt(child)
+    child.send(key)
+    assert "walk, far, seed 1" in end_of(child)[1]
+    assert (all_text("runs"), longplay.report().rows, row.rank) == (before, [row], 1)
+
+
 def test_balatro_takes_short_forms_and_never_plays_what_was_not_typed(terminal):
     child = terminal("balatro", "--name", "ada", "--max-steps", "4")
     enter(child, "sele", completed="ct")
@@ -161,6 +172,18 @@ def test_a_person_can_take_over_a_models_episode(play, server):
     flags = ("--at", 4, "--model", "human/ada", "--game", plugin("Walk"))
     out, _ = start("fork", only_folder(), *flags, stdin=subprocess.PIPE).communicate("right\n")
     assert "fork 1  human/ada     naive     100.0" in out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "mend"),
+    [
+        (["--game", "baba"], "Did you mean 'babaisai'?"),
+        (["babaisai", "goto_win"], "needs its flag"),
+    ],
+)
+def test_a_slip_in_the_command_gets_its_mend(command, arguments, mend):
+    ended = command("play", *arguments)
+    assert (ended.status, mend in ended.err) == (2, True), ended.err
 
 
 def test_a_blank_name_is_refused(command):

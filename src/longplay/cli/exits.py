@@ -7,7 +7,7 @@ import re
 import sys
 from typing import NoReturn
 
-from cyclopts import App, CycloptsError
+from cyclopts import App, CycloptsError, UnusedCliTokensError
 
 from longplay.analysis.results import Results
 from longplay.api import GO_ON
@@ -28,7 +28,12 @@ def run_and_exit(app: App) -> NoReturn:
         sys.stdout.flush()
     except CycloptsError as error:
         error.verbose = False
-        status = _fail(_without_keys(" ".join(str(error).split())), BAD_INPUT)
+        message = " ".join(str(error).split())
+        if isinstance(error, UnusedCliTokensError):
+            message = (
+                f"{message.rstrip('.')}. Each value needs its flag, and quotes if it has spaces."
+            )
+        status = _fail(_without_keys(message), BAD_INPUT)
     except InputError as error:
         status = _fail(str(error), BAD_INPUT)
     except KeyboardInterrupt as interrupt:

@@ -10,7 +10,6 @@ from longplay.runner.planning.plan import read_plan
 
 def play(
     game: str,
-    /,
     *,
     name: str | None = None,
     task: str | None = None,

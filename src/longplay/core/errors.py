@@ -53,7 +53,8 @@ def unknown(kind: str, name: Any, known: Iterable[str], hint: str = "") -> Input
     names = {candidate.lower(): candidate for candidate in known}
     text = str(name)[:200]
     sentences = [f"Unknown {kind} {text!r}."]
-    if nearest := difflib.get_close_matches(text.lower(), names, n=1):
+    begun = [each for each in names if each.startswith(text.lower())]
+    if nearest := begun if len(begun) == 1 else difflib.get_close_matches(text.lower(), names, n=1):
         sentences.append(f"Did you mean {names[nearest[0]]!r}?")
     if 0 < len(names) <= _MOST_NAMES_LISTED:
         sentences.append(f"Choose from: {', '.join(names.values())}.")

@@ -11,10 +11,12 @@ import msgspec
 from longplay.core.errors import InputError
 from longplay.records import paths
 from longplay.records.json_files import DamagedError, DivergedError
-from longplay.records.plans import Planned, plan_path, save_plan
+from longplay.records.plans import plan_path, save_plan
+from longplay.records.results import Run
 from longplay.records.run_folder import RunFolder
 from longplay.runner.coordinator.attendant import Setback
 from longplay.runner.messages import BAD_INPUT
+from longplay.runner.planning.agenda import Agenda
 from longplay.runner.planning.plan import Plan
 from longplay.runner.planning.work import Job
 from longplay.runner.replay import draw_screenshots
@@ -42,36 +44,41 @@ def bring_up_to_date(jobs: list[Job], plan: Plan) -> None:
         RunFolder(run.folder).compress()
 
 
-def forget_refused(
-    jobs: list[Job], setbacks: list[Setback], runs: Path, setups: list[Planned]
-) -> None:
-    """A misspelt model or a broken prompt must not stay on the leaderboard as an empty row."""
-    refused = {
-        setback.job.id: setback.folder
-        for setback in setbacks
-        if setback.why.reason == BAD_INPUT
-        and setback.job.run is None
-        and not (setback.folder and _has_own_replies(setback.folder, setback.job))
+def forget_false_starts(agenda: Agenda, setbacks: list[Setback], runs: Path) -> None:
+    """A misspelt model, a broken prompt or a person who made no move leaves no empty row."""
+    refused = {setback.job.id for setback in setbacks if setback.why.reason == BAD_INPUT}
+    jobs = agenda.handed_out.values()
+    false = {
+        job.id
+        for job in jobs
+        if (job.id in refused or job.assignment.player.model.uses_terminal)
+        and job.run is None
+        and not _holds_play(agenda.records.get(job.id))
     }
-    if not refused:
+    if not false:
         return
-    real = {job.assignment.planned.player_identity for job in jobs if job.id not in refused}
-    kept = [setup for setup in setups if setup.player_identity in real]
+    real = {job.assignment.planned.player_identity for job in jobs if job.id not in false}
+    setups = agenda.setups()
     for job in jobs:
-        if job.assignment.planned.player_identity not in real and (folder := refused[job.id]):
+        if job.assignment.planned.player_identity not in real and job.id in agenda.records:
+            folder = agenda.records.pop(job.id).folder
             shutil.rmtree(folder)
             with contextlib.suppress(OSError):  # as far up as they are empty
                 for parent in folder.parents[: paths.RUN_DEPTH - 1]:
                     parent.rmdir()
-    if len(kept) < len(setups):
+    kept = [setup for setup in setups if setup.player_identity in real]
+    if len(kept) < len(setups) and (saved := plan_path(runs, setups)).exists():
         if kept:
             save_plan(runs, kept)
-        plan_path(runs, setups).unlink()
+        saved.unlink()
 
 
-def _has_own_replies(folder: Path, job: Job) -> bool:
-    responses = folder / paths.RESPONSES
+def _holds_play(run: Run | None) -> bool:
+    """Whether it has a result, or a reply of its own."""
+    if run is None or run.stats is not None:
+        return run is not None
+    responses = run.folder / paths.RESPONSES
     if not responses.exists():
         return False
     with responses.open("rb") as lines:
-        return any(itertools.islice(lines, job.assignment.planned.inherited_replies, None))
+        return any(itertools.islice(lines, run.config.inherited_replies, None))

@@ -21,7 +21,7 @@ from longplay.runner.coordinator import host
 from longplay.runner.coordinator.attendant import Setback
 from longplay.runner.coordinator.budget import BUDGET, Budget, spent_on
 from longplay.runner.coordinator.display import Display
-from longplay.runner.coordinator.leftovers import bring_up_to_date, forget_refused
+from longplay.runner.coordinator.leftovers import bring_up_to_date, forget_false_starts
 from longplay.runner.coordinator.pool import Pool
 from longplay.runner.coordinator.scheduler import Scheduler
 from longplay.runner.messages import BAD_INPUT
@@ -57,8 +57,8 @@ def carry_out(plan: Plan, agenda: Agenda, display: Display) -> list[Setback]:
                 host.run_beside(_play(busy, pool, budget, agenda, runs), display.refresh)
         finally:
             display.finish()
-        setbacks = [setback for scheduler in schedulers for setback in scheduler.setbacks]
-        forget_refused(list(agenda.handed_out.values()), setbacks, runs, agenda.setups())
+            setbacks = [setback for scheduler in schedulers for setback in scheduler.setbacks]
+            forget_false_starts(agenda, setbacks, runs)
     if any(setback.why.reason == BUDGET for setback in setbacks):
         spent = figures.dollars(budget.spent)
         _log.warning(f"The plan has cost {spent} so far. Raise --budget to go on.")
