@@ -223,6 +223,27 @@ def test_an_episodes_token_limit_counts_the_parents_replies(play, fork, server):
     assert read(forks()[0], "stats.json")["finish_reason"] == "token_limit"
 
 
+@pytest.mark.parametrize("flag", ["--max-episode-tokens", "--max-episode-cost"])
+def test_going_on_after_a_limit_needs_a_higher_one(play, fork, flag):
+    Path("prices.yaml").write_text(PRICES)
+    play(prices="prices.yaml", **{flag[2:].replace("-", "_"): 1})
+    flags = (only_folder(), 2, *WALK, "--prices", "prices.yaml", "--action", "jump off")
+    ended = fork(*flags)
+    assert (ended.status, f"used up its {flag}" in ended.err, forks()) == (2, True, [])
+    assert fork(*flags, flag, 10**6).status == 0
+    assert actions(*forks()) == ["right", "jump off"]
+
+
+def test_naming_the_parents_model_does_not_change_its_server_in_silence(parent, command):
+    flags = ("--at", 2, *WALK, "--model", "vllm/maker/m", "--dry-run")
+    assert "Give it as --base-url" in command("fork", parent, *flags).err
+
+
+def test_it_says_where_the_forks_of_a_stray_parent_go(parent, fork):
+    assert "--runs" not in fork(parent, 2, *WALK).err
+    assert "--runs names another" in fork(shutil.move(parent, "kept"), 2, *WALK).err
+
+
 def test_a_limit_that_the_parent_had_passed_ends_the_fork_where_it_begins(parent, fork, server):
     assert fork(parent, 4, *WALK, "--max-episode-tokens", 50).status == 0
     assert (actions(forks()[0]), server.requests) == (["right", "right", "hm"], [])

@@ -5,6 +5,7 @@ The record is not trusted. As in `revival`, it only picks among what is installe
 
 import dataclasses
 import logging
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -33,6 +34,7 @@ C = TypeVar("C", bound=Configurable)
 
 # The flags that set a strategy's option of the same name.
 _STRATEGY_FLAGS = ("history", "images")
+_LIMITS = {"token_limit": "max_episode_tokens", "cost_limit": "max_episode_cost"}
 _HAD_EXTRA_BODY = (
     f"was played with the --extra-body that {paths.CONFIG} shows, which is sent only if you give it"
 )
@@ -68,6 +70,11 @@ class Forking:
     def assignments(self, plan: Plan) -> list[Assignment]:
         if self._lacks_extra_body() and any(m.name == self._config.model for m in plan.models):
             _log.warning(f"The parent {_HAD_EXTRA_BODY}.")
+        if self._is_open("runs") and not paths.runs_folder_of(self._parent.folder, self._config):
+            _log.warning(
+                f"The parent is in no runs folder, so its forks are kept, and looked for, in "
+                f"{plan.runs_folder}. --runs names another."
+            )
         return [self._forked(assignment) for assignment in assignments_of(plan)]
 
     @property
@@ -166,6 +173,8 @@ class Forking:
                     f"The code, prompts or materials of {strategy.cls.name} are not those that the "
                     "parent had, so the fork keeps its actions and not its replies."
                 )
+        if fork.replies is not None:
+            self._check_allowance(planned)
         return dataclasses.replace(
             assignment,
             game=game,
@@ -177,12 +186,27 @@ class Forking:
     def _check_address(self, assignment: Assignment) -> None:
         """The provider's usual server may well have another model by the same name."""
         recorded = self._config.base_url
-        is_chosen = "model" in self._given or "base_url" in self._given
-        if not is_chosen and assignment.player.model.address != recorded:
-            raise InputError(
+        is_own_model = assignment.player.name == self._config.model
+        if (
+            is_own_model
+            and self._is_open("base_url")
+            and assignment.player.model.address != recorded
+        ):
+            fact = (
                 f"The parent was played at {printable(str(recorded), 200)}, and an address in a "
-                "record is never contacted. Give it as --base-url, or name a model with --model."
+                "record is never contacted. Give it as --base-url"
             )
+            if self._is_open("model"):
+                raise InputError(f"{fact}, or name a model with --model.")
+            _log.warning(f"{fact}, if the same server is to answer.")
+
+    def _check_allowance(self, planned: Setup) -> None:
+        """A fork that counts all of its parent's replies would end where it begins."""
+        stats = self._parent.stats
+        key = _LIMITS.get(stats.finish_reason) if stats and self._fork.step > stats.steps else None
+        if key and planned.limits.get(key, math.inf) <= self._config.limits.get(key, 0):
+            flag = f"--{key.replace('_', '-')}"
+            raise InputError(f"The parent had used up its {flag} by then. Raise it.")
 
 
 def _try_out(game: Game, step: int, actions: Sequence[str]) -> None:
