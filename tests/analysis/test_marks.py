@@ -255,6 +255,12 @@ def test_every_format_has_the_failures(script, report, command):
     assert "Add --failures" in command("report", *GAMES).err
 
 
+def test_moves_that_may_have_been_wasted_count_as_could_not_tell(script, report):
+    script("right wait wait right right", game_options={"ledge": {"fog": [0, 1, 2]}})
+    (profile,) = json.loads(report(*GAMES, "--json").out)["failures"][0]["profiles"]
+    assert (profile["wasted"], profile["could_not_tell"]) == (0, 4 / 5)
+
+
 def test_many_episodes_stay_short(script, report):
     script("jump", episodes=25)
     ended = report(*GAMES)

@@ -49,7 +49,8 @@ def _profile(game: str, accounts: Sequence[Account]) -> Profile:
     for account in accounts:
         for name, count in account.counts.items():
             totals[name] = totals.get(name, 0) + count
-    totals.setdefault(Quality.UNKNOWN, 0)
+    # Of a sound move it is not known whether it was wasted.
+    totals[Quality.UNKNOWN] = totals.get(Quality.UNKNOWN, 0) + totals.get(Quality.SOUND, 0)
 
     def share(part: str, whole: str = "steps") -> float | None:
         return totals[part] / totals[whole] if part in totals and totals.get(whole) else None

@@ -56,7 +56,7 @@ function profiles({ profiles: lines, notes }) {
       }),
       share("Wasted", "wasted", "Proven to lengthen the shortest win"),
       share("Already lost", "already_lost", "Played when the level could no longer be won"),
-      share("Could not tell", "could_not_tell", "The game did not judge them, or could not"),
+      share("Could not tell", "could_not_tell", "Not judged, or not proven best or wasted"),
       share("Looping", "looping", "In a later round of a cycle"),
       share("No-op", "no_op", "Tried again, though it had changed nothing"),
       share("Refused", "refused", "Not accepted by the game"),
