@@ -1,5 +1,7 @@
 """Games as Gymnasium environments."""
 
+import copy
+import pickle
 import random
 import subprocess
 import sys
@@ -88,6 +90,32 @@ def check_strictly(env):
 )
 def test_every_game_passes_the_checker(name, options):
     check_strictly(env_of(name, **options))
+
+
+@pytest.mark.parametrize("name", REGISTERED)
+def test_a_copy_goes_on_as_the_original_does(name):
+    def onward(env):
+        chance, seen = random.Random(1), []
+        for _ in range(2):
+            action = chance.choice(env.unwrapped.game.legal_actions())
+            seen.append(env.step(action))
+        return seen
+
+    with env_of(name) as env:
+        copy.deepcopy(env).close()
+        env.reset(seed=3)
+        onward(env)
+        with copy.deepcopy(env) as twin, pickle.loads(pickle.dumps(env)) as thawed:
+            assert onward(env) == onward(twin) == onward(thawed)
+
+
+def test_a_game_that_was_played_directly_is_not_copied_wrongly():
+    env = walk()
+    env.reset(seed=1)
+    env.unwrapped.game.step("right")
+    env.step("right")
+    with pytest.raises(InputError, match="The copy differs"):
+        copy.deepcopy(env)
 
 
 def test_games_in_files_pass_the_checker(echo):

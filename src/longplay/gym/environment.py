@@ -1,5 +1,6 @@
 """The adapter from a game to Gymnasium's interface."""
 
+import functools
 from typing import Any
 
 import gymnasium
@@ -48,7 +49,11 @@ class GameEnv(gymnasium.Env[Fields, Any]):
         if render_mode not in (None, *self.metadata["render_modes"]):
             raise unknown("render_mode", render_mode, self.metadata["render_modes"])
         self.render_mode = render_mode
-        self.game = make(game, task, protocol, **options)
+        self._new_game = functools.partial(make, game, task, protocol, **options)
+        self.game = self._new_game()
+        # Of the episode under way. A copy is made by playing them again.
+        self._level: Seed | None = None
+        self._played: list[str] = []
         self.action_names = names = tuple(self.game.actions)
         self.action_space = spaces.Discrete(len(names)) if names else AnyText(_MAX_ACTION)
         self._lists_actions = legal_actions
@@ -62,7 +67,7 @@ class GameEnv(gymnasium.Env[Fields, Any]):
         self._picture_size: tuple[int, int] | None = None
         if pixels:
             # Only a game under way can tell the size of its picture.
-            self._seen = self.game.reset(self.game.default_seed(0))
+            self._begin(self.game.default_seed(0))
             width, height = self._picture_size = self._picture().size
             fields["pixels"] = spaces.Box(0, 255, (height, width, 3), np.uint8)
         self.observation_space = spaces.Dict(fields)
@@ -73,14 +78,15 @@ class GameEnv(gymnasium.Env[Fields, Any]):
         super().reset(seed=seed)
         level = self.game.read_seed(self._level_for(seed, options or {}))
         self._steps_left = 0
-        self._seen = self.game.reset(level)
+        self._begin(level)
         self._instructions, self._steps_left = self.game.instructions, self.game.max_steps
         return self._observation(), {"seed": level, **self._info()}
 
     def step(self, action: Any) -> tuple[Fields, float, bool, bool, Fields]:
         if not self._steps_left:
             raise InputError("No episode is under way. Call reset() first.")
-        step = self.game.step(self._name_of(action))
+        step = self.game.step(name := self._name_of(action))
+        self._played.append(name)
         self._seen = step.observation
         self._steps_left = 0 if step.done else self._steps_left - 1
         ending = step.ending or (None if self._steps_left else "step_limit")
@@ -95,8 +101,29 @@ class GameEnv(gymnasium.Env[Fields, Any]):
         return self._text() if self.render_mode == "ansi" else self._pixels()
 
     def close(self) -> None:
-        self._seen, self._steps_left = None, 0
+        self._seen, self._level, self._steps_left = None, None, 0
         self.game.close()
+
+    def __getstate__(self) -> Fields:
+        """Without the game, which may hold native code, open files and threads."""
+        if self.game.waits:
+            raise InputError("A game that is played in another program cannot be copied.")
+        return {name: value for name, value in vars(self).items() if name != "game"}
+
+    def __setstate__(self, state: Fields) -> None:
+        vars(self).update(state, _played=list(state["_played"]))
+        self.game = self._new_game()
+        if self._level is not None:
+            seen = self.game.reset(self._level)
+            for action in self._played:
+                seen = self.game.step(action).observation
+            if seen != self._seen:
+                self.game.close()
+                raise InputError("The copy differs. Play only through the environment's step().")
+
+    def _begin(self, level: Seed) -> None:
+        self._seen = self.game.reset(level)
+        self._level, self._played = level, []
 
     def _level_for(self, seed: int | None, options: Fields) -> Seed:
         if strangers := [name for name in options if name != "seed"]:
