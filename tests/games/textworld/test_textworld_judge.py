@@ -90,6 +90,10 @@ def test_a_key_is_taken_from_beside_one_whose_name_holds_its_own():
     # The plain latchkey is in the box.
     leaving = [f"unlock {box} with {key}", f"open {box}", f"insert {key} into {box}"]
     assert_the_best_actions_win_as_promised(started("treasure_hunter", 10), *fetching, *leaving)
+    handed_over = started("treasure_hunter", 10)
+    for command in (*fetching, *leaving):
+        handed_over.step(command)
+    assert play_out(handed_over, lambda game: game.expert_action())[-1].ending == "won"
 
 
 @pytest.mark.slow

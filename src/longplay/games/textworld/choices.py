@@ -51,7 +51,10 @@ def sensible_commands(facts: Facts, position: Position) -> list[str]:
 
 def taking(name: str, facts: Facts, position: Position) -> str:
     place = position.items[name].place
-    return f"take {name} from {place}" if place in facts.fixtures else f"take {name}"
+    beside = (other for other, item in position.items.items() if item.place == place)
+    # With "from", the parser asks which is meant: the "key", or the "old key" beside it.
+    is_clear = not any(set(name.split()) < set(other.split()) for other in beside)
+    return f"take {name} from {place}" if place in facts.fixtures and is_clear else f"take {name}"
 
 
 def opening(name: str | None, facts: Facts, position: Position) -> list[str] | None:
