@@ -26,7 +26,7 @@ install: .venv/core.stamp
 
 # After changing a command's flags or their help.
 docs: .venv/dev.stamp
-	$(BIN)/python -c 'from tests.support.reference import reference; print(reference(), end="")' > docs/commands.md
+	$(BIN)/python -c 'from tests.support.command_reference import reference; print(reference(), end="")' > docs/commands.md
 
 # After changing the dependencies in pyproject.toml.
 constraints:

@@ -12,8 +12,8 @@ import pytest
 from longplay.cli.main import app
 from longplay.runner.planning.plan import read_plan
 from longplay.runner.planning.pricing import price_list
+from tests.support.command_reference import reference
 from tests.support.golden import REPOSITORY
-from tests.support.reference import reference
 
 PAGES = [*sorted(REPOSITORY.glob("*.md")), *sorted(REPOSITORY.glob("docs/**/*.md"))]
 

@@ -101,7 +101,7 @@ def test_marks_of_known_positions(script, moves, settings, qualities, cause, dec
 
 
 def test_wasted_moves_are_counted_as_far_as_they_are_proven(script):
-    script("left wait left right", **fog(-2))
+    script("left wait left right")
     assert [(mark.why, mark.better) for mark in marks().steps[:2]] == [
         ("2 moves more than the shortest win", "right"),
         ("1 move more than the shortest win", "right"),

@@ -1,8 +1,8 @@
 import pytest
 
 import longplay
-from longplay.core.plugin import install_command
 from longplay.core.registry import GAMES
+from tests.games.installed import needs
 from tests.support.runs import plugin
 
 REGISTERED = list(GAMES.working())
@@ -13,8 +13,7 @@ def test_every_registered_game_loads():
 
 
 def faults_of(game, tasks, steps):
-    if command := install_command(game):
-        pytest.skip(f"needs: {command}")
+    needs(game.name)
     return longplay.check_game(game.name, tasks, steps=steps)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import longplay
-from tests.support.runs import actions, by_prompt, only_folder, plugin, read
+from tests.support.runs import actions, by_prompt, folders, only_folder, plugin, read
 from tests.support.server import completion, error
 
 WALK = ("--game", plugin("Walk"))
@@ -14,7 +14,7 @@ PRICES = "vllm/maker/m: {input: 10000, output: 0}\nvllm/other: {input: 10000, ou
 
 
 def forks():
-    return sorted(path.parent for path in Path("runs/forks").glob("v*/*/*/*/*/config.json"))
+    return folders("runs/forks")
 
 
 def steps(folder):

@@ -7,16 +7,15 @@ import pytest
 from PIL import Image
 
 import longplay
-from longplay.core.plugin import install_command
 from longplay.core.registry import GAMES
+from tests.games.installed import needs
 from tests.support.runs import folders, read
 
 
 @pytest.fixture(autouse=True)
 def _all_games(here):
     for game in GAMES.working():
-        if command := install_command(game):
-            pytest.skip(f"needs: {command}")
+        needs(game.name)
 
 
 @pytest.mark.parametrize(
