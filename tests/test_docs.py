@@ -55,7 +55,8 @@ def test_a_yaml_example_is_read(text, here):
         assert read_plan("example.yaml", {}) != read_plan(None, {})
 
 
-def test_the_command_reference_is_up_to_date():
+def test_the_command_reference_is_up_to_date(monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["longplay"])  # or the usage lines name pytest
     assert (REPOSITORY / "docs/commands.md").read_text() == reference(), "run: make docs"
 
 
