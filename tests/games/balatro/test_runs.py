@@ -6,8 +6,10 @@ from collections import Counter
 import pytest
 
 import longplay
+from longplay.core.registry import GAMES
 from longplay.runner.planning.plan import Plan
 from longplay.runner.planning.selection import select
+from tests.games.installed import needs
 from tests.support.runs import only_folder, read
 
 PUBLISHED = [letter * 7 for letter in "ABCDE"]
@@ -33,6 +35,8 @@ def selected(**plan):
     ],
 )
 def test_what_a_plan_means(plan, tasks, seeds):
+    for game in GAMES.names() if plan == {"suites": ("all",)} else ():
+        needs(game)
     assert selected(**plan) == (tasks, Counter(seeds))
 
 
