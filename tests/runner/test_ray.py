@@ -1,3 +1,4 @@
+import contextlib
 import random
 import socket
 import subprocess
@@ -59,9 +60,9 @@ def test_workers_and_nodes_are_killed_and_it_ends_as_if_undisturbed(cluster, ser
             print(file=cluster.stdin)
             cluster.stdout.readline()
         else:
-            processes = psutil.Process(cluster.pid).children(recursive=True)
-            worker = chance.choice([each for each in processes if is_worker(each)])
-            chance.choice([worker, worker, worker.parent()]).kill()
+            worker, actor = chance.choice(workers_and_actors(cluster))
+            with contextlib.suppress(psutil.NoSuchProcess):
+                chance.choice([worker, worker, actor]).kill()
     witness.end()
     _, errors = process.communicate()
     assert process.returncode == 0, errors
@@ -73,11 +74,15 @@ def test_workers_and_nodes_are_killed_and_it_ends_as_if_undisturbed(cluster, ser
     assert {r.headers["authorization"] for r in server.requests} == {"Bearer key-of-the-user"}
 
 
-def is_worker(process):
-    try:
-        return "longplay.runner.worker.process" in " ".join(process.cmdline())
-    except psutil.Error:
-        return False
+def workers_and_actors(cluster):
+    """An orphan is left out: its new parent is no process of ours, and must not be killed."""
+    ours = {each.pid: each for each in psutil.Process(cluster.pid).children(recursive=True)}
+    pairs = []
+    for process in ours.values():
+        with contextlib.suppress(psutil.Error, KeyError):
+            if "longplay.runner.worker.process" in " ".join(process.cmdline()):
+                pairs.append((process, ours[process.ppid()]))
+    return pairs
 
 
 @pytest.mark.parametrize("address", ["127.0.0.1:{port}", "local"])
